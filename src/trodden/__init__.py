@@ -1,0 +1,1 @@
+"""Trodden learns autocomplete, related searches and more from a site's own logs."""

@@ -1,0 +1,14 @@
+"""Names for the array types that kernels and model files use."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Arrays = dict[str, Array]
+Bools = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Hashes = NDArray[np.uint64]

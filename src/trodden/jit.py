@@ -1,0 +1,53 @@
+"""The one way in which Trodden compiles a function."""
+
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar, cast, overload
+
+import numpy as np
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_interpreting = False
+
+
+def interpret() -> None:
+    """Leave kernels defined from now on as plain Python.
+
+    A command that makes a single look-up is done long before Numba could be imported.
+    """
+    global _interpreting
+    _interpreting = True
+    np.seterr(over="ignore")  # Hashes wrap around on purpose.
+
+
+@overload
+def kernel(function: Callable[P, R], /) -> Callable[P, R]: ...
+@overload
+def kernel(**options: Any) -> Callable[[Callable[P, R]], Callable[P, R]]: ...
+def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Compile on first call, cache on disk, and release the GIL. Options go to `numba.njit`."""
+    if function is None:
+        return lambda function: kernel(function, **options)  # type: ignore[call-overload]
+    if _interpreting:
+        return function
+    from numba import njit
+
+    options = {"nogil": True, "error_model": "numpy", **options}
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:  # A read-only install with no writable cache folder.
+        return njit(**options)(function)
+
+
+def specialise(function: Callable[P, R], *args: P.args, **_: P.kwargs) -> Callable[P, R]:
+    """Compile a kernel for arguments like these, and return it without Numba's dispatcher.
+
+    The dispatcher takes over a microsecond to type a tuple of arrays. Nothing checks the types of
+    later arguments, so they must be the same.
+    """
+    if not hasattr(function, "compile"):
+        return function
+    from numba import typeof
+
+    return cast(Callable[P, R], function.compile(tuple(map(typeof, args))))

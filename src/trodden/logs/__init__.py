@@ -1,0 +1,1 @@
+"""Logs in, counts out: read every format into events, clean them and count them."""

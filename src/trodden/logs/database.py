@@ -1,0 +1,24 @@
+"""DuckDB connections, set up the same way everywhere."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryDirectory
+
+import duckdb
+
+MEMORY_LIMIT = "2GB"  # Beyond this, DuckDB spills to disk.
+
+
+@contextmanager
+def connect() -> Iterator[duckdb.DuckDBPyConnection]:
+    """An in-memory database that works in UTC, spills to a temporary folder and stays offline."""
+    with TemporaryDirectory(prefix="trodden-") as spill:
+        config: dict[str, str | bool | int | float | list[str]] = {
+            "autoinstall_known_extensions": False,
+            "memory_limit": MEMORY_LIMIT,
+            "python_enable_replacements": False,
+            "temp_directory": spill,
+        }
+        with duckdb.connect(config=config) as database:
+            database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+            yield database

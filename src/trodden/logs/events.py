@@ -1,0 +1,51 @@
+"""The event table: what every log format becomes. Nothing after it knows a file format."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import pyarrow as pa
+
+# One row is a search, a click on one of its results, or `count` of either. A click row carries its
+# search's query, and that search's time where the source has it. Times are UTC.
+EVENT_TYPES = {
+    "query": pa.string(),
+    "user": pa.string(),
+    "session": pa.string(),
+    "time": pa.timestamp("ms"),
+    "click": pa.string(),
+    "count": pa.int64(),
+    "results": pa.int64(),
+    "scope": pa.string(),
+    "ip": pa.string(),
+    "segment": pa.string(),
+}
+
+MAX_QUERY_LENGTH = 256  # characters
+
+
+@dataclass
+class Tally:
+    """What became of the rows of a log. Every row read is either an event or skipped."""
+
+    rows: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)  # by reason, such as "empty query"
+    notes: list[str] = field(default_factory=list)  # such as which column took which role
+
+
+class Source(Protocol):
+    """One log: a file, several files that only make sense together, or a data frame."""
+
+    @property
+    def name(self) -> str:
+        """What to call it in a report."""
+
+    def fingerprint(self) -> str:
+        """A digest of the content, by which a log that is fed twice is counted once."""
+
+    def events(self, tally: Tally) -> Iterator[pa.RecordBatch]:
+        """Stream the events, with those columns of `EVENT_TYPES` that the log has.
+
+        `query` is never blank or too long. Any other missing value is null, never "".
+        """
