@@ -1,0 +1,77 @@
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.apache.lucene.analysis.core.WhitespaceAnalyzer;
+import org.apache.lucene.search.suggest.FileDictionary;
+import org.apache.lucene.search.suggest.Lookup;
+import org.apache.lucene.search.suggest.analyzing.FuzzySuggester;
+import org.apache.lucene.search.suggest.fst.WFSTCompletionLookup;
+import org.apache.lucene.store.ByteBuffersDirectory;
+import org.apache.lucene.util.Version;
+
+/**
+ * Lucene's side of the completion benchmarks; lucene.py drives it.
+ *
+ * <p>Arguments: "prefix" or "fuzzy", and a TSV of queries and counts with a header. Each line of
+ * input is a command and its arguments, separated by tabs, and gets one line in reply.
+ */
+public class Suggest {
+  static final int K = 10;
+
+  public static void main(String[] args) throws IOException {
+    Lookup suggester = build(args[0], Path.of(args[1]));
+    var in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    var out = new PrintStream(System.out, true, StandardCharsets.UTF_8);
+    var batches = new ArrayList<String[]>();
+    for (String line; (line = in.readLine()) != null; ) {
+      String[] command = line.split("\t", 2);
+      out.println(
+          switch (command[0]) {
+            case "version" -> Version.LATEST.toString();
+            case "bytes" -> Long.toString(suggester.ramBytesUsed());
+            case "top" -> texts(suggester.lookup(command[1], false, K));
+            case "store" -> {
+              batches.add(command[1].split("\t", -1));
+              yield Integer.toString(batches.size() - 1);
+            }
+            case "replay" -> replay(suggester, batches.get(Integer.parseInt(command[1])));
+            default -> throw new IllegalArgumentException(line);
+          });
+    }
+  }
+
+  static Lookup build(String mode, Path counts) throws IOException {
+    var scratch = new ByteBuffersDirectory();
+    Lookup suggester =
+        switch (mode) {
+          case "prefix" -> new WFSTCompletionLookup(scratch, "sort", /* exactFirst= */ false);
+          case "fuzzy" -> new FuzzySuggester(scratch, "sort", new WhitespaceAnalyzer());
+          default -> throw new IllegalArgumentException(mode);
+        };
+    try (var lines = Files.newBufferedReader(counts)) {
+      lines.readLine();
+      suggester.build(new FileDictionary(lines));
+    }
+    return suggester;
+  }
+
+  /** Replies with the number of results, so that the compiler cannot drop the look-ups. */
+  static String replay(Lookup suggester, String[] prefixes) throws IOException {
+    long results = 0;
+    for (String prefix : prefixes) {
+      results += suggester.lookup(prefix, false, K).size();
+    }
+    return Long.toString(results);
+  }
+
+  static String texts(List<Lookup.LookupResult> results) {
+    return results.stream().map(result -> result.key).collect(Collectors.joining("\t"));
+  }
+}
