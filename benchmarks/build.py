@@ -8,14 +8,14 @@ from tempfile import TemporaryDirectory
 from benchmarks import Bench, Row, Unit, child, data, race_children
 from benchmarks.harness import TRODDEN, WORK
 
-# No cleaning, folding, privacy floor or memory limit, and nothing is written.
+# No cleaning, folding, distinct users or memory limit, and nothing is written.
 COUNT_WITH_DUCKDB = """
 import sys, duckdb
 database = duckdb.connect(config={"preserve_insertion_order": False})
 database.execute("CREATE TABLE log AS FROM read_csv(?, delim = '\t')", sys.argv[1:])
 database.execute('''
     CREATE TABLE queries AS
-        SELECT query, count(*) AS searches, count(DISTINCT user) AS users FROM log GROUP BY ALL;
+        SELECT query, count(*) AS searches FROM log GROUP BY ALL;
     CREATE TABLE edges AS
         SELECT query, click, count(*) AS clicks FROM log WHERE click IS NOT NULL GROUP BY ALL;
     CREATE TABLE pairs AS

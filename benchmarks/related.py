@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+import pyarrow as pa
 import scipy.sparse
 from sknetwork.ranking import PageRank
 
@@ -26,16 +27,16 @@ class WholeGraph:
 
     def __init__(self, log: Path) -> None:
         with connect() as database:
-            edges = database.execute(
+            edges = database.sql(
                 """SELECT query, click, count(*) AS clicks FROM read_parquet(?)
                    WHERE click IS NOT NULL GROUP BY ALL ORDER BY ALL""",
-                [str(log)],
+                params=[str(log)],
             ).to_arrow_table()
-        queries, urls = (edges[name].combine_chunks().dictionary_encode() for name in (0, 1))
-        self.queries: list[str] = queries.dictionary.to_pylist()
+        self.queries, rows = number_by_degree(edges["query"])
+        _, columns = number_by_degree(edges["click"])
         self.node = {query: node for node, query in enumerate(self.queries)}
-        ends = queries.indices.to_numpy(), urls.indices.to_numpy()
-        self.clicks = clicks = scipy.sparse.csr_array((edges["clicks"].to_numpy() * 1.0, ends))
+        weights = edges["clicks"].to_numpy().astype(np.float64)
+        self.clicks = clicks = scipy.sparse.csr_array((weights, (rows, columns)))
         self._to_urls = (clicks / clicks.sum(axis=1)[:, None]).tocsr()
         self._to_queries = (clicks / clicks.sum(axis=0)).T.tocsr()
         self._adjacency = scipy.sparse.csr_matrix(
@@ -76,6 +77,17 @@ class WholeGraph:
         cutoff = min(times[best[-1]] + TIE, ITERATIONS - TIE)
         hits = sum(text in self.node and times[self.node[text]] <= cutoff for text in found)
         return float(hits / len(best))
+
+
+def number_by_degree(ends: pa.ChunkedArray) -> tuple[list[str], Ints]:
+    """The nodes' names, and each edge's node.
+
+    With rows of equal length side by side, SciPy's products run more than twice as fast.
+    """
+    encoded = ends.combine_chunks().dictionary_encode()
+    nodes = encoded.indices.to_numpy()
+    order = np.argsort(np.bincount(nodes), kind="stable")
+    return encoded.dictionary.take(order).to_pylist(), np.argsort(order).astype(np.int32)[nodes]
 
 
 def smallest(values: Floats, below: float) -> Ints:
