@@ -1,0 +1,33 @@
+"""What to read, and what a user can say about how."""
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import Literal, Protocol, TypeAlias
+
+import msgspec
+
+
+class Frame(Protocol):
+    """An Arrow, pandas or Polars table."""
+
+    def __arrow_c_stream__(self) -> object: ...
+
+
+Table: TypeAlias = str | PathLike[str] | Frame
+Logs: TypeAlias = Table | Sequence[Table]
+
+
+class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
+    """What a file cannot say about itself."""
+
+    columns: dict[str, str] = {}
+    """The column for a role, by header or by number from 1. An empty name leaves the role out."""
+
+    date_order: Literal["dmy", "mdy"] | None = None
+    """Whether 01/02/2026 starts with the day or the month, if no date in the file settles it."""
+
+    encoding: str | None = None
+    """The encoding of text files that are not UTF-8 and have no byte-order mark, such as cp1252."""
+
+    query_parameter: str | None = None
+    """The URL parameter that holds the query in an access log, if it is not a usual one."""
