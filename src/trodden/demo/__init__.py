@@ -1,0 +1,1 @@
+"""Generated data for `trodden demo`. The results it shows come from the real pipeline."""
