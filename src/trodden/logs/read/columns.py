@@ -1,13 +1,19 @@
 """Which column of a table plays which role."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
+import numpy as np
 import pyarrow as pa
 
 from trodden.logs.events import Tally
+
+# Exports often nest the whole record under one of these keys.
+_WRAPPER = re.compile(r"^(_source|properties|fields|data|params|attributes|jsonPayload)\.")
 
 
 @dataclass(frozen=True)
@@ -34,9 +40,10 @@ class Rows(Protocol):
         """These columns, a stretch of rows at a time. Counts only the rows that it leaves out."""
 
 
+@lru_cache(maxsize=4096)
 def header_key(header: str) -> str:
     """`Query Time`, `query_time` and `queryTime` are one header. `% Exits` is not `Exits`."""
-    letters = unicodedata.normalize("NFKD", header).casefold()
+    letters = unicodedata.normalize("NFKD", _WRAPPER.sub("", header[:200])).casefold()
     return "".join(letter for letter in letters if letter.isalnum() or letter == "%")
 
 
@@ -44,15 +51,20 @@ def candidates(
     headers: Sequence[str], columns: Mapping[str, Column], chosen: Mapping[str, str]
 ) -> dict[str, list[int]]:
     """For each role, the positions of the headers that could play it, best first."""
-    keys = [header_key(header) for header in headers]
     found = {role: locate(name, headers) for role, name in chosen.items() if role in columns}
     taken = {position for positions in found.values() for position in positions}
+    keys = [(header_key(header), n) for n, header in enumerate(headers) if n not in taken]
     for role, column in columns.items():
         if role not in chosen:
-            own = () if role in column.names else (role,)
-            names = dict.fromkeys(header_key(name) for name in (*own, *column.names))
-            found[role] = [keys.index(n) for n in names if n in keys and keys.index(n) not in taken]
+            ranks = _ranks(role, tuple(column.names))
+            found[role] = [n for _, n in sorted((ranks[k], n) for k, n in keys if k in ranks)]
     return {role: found[role] for role in columns if found[role]}
+
+
+@lru_cache(maxsize=256)
+def _ranks(role: str, names: tuple[str, ...]) -> dict[str, int]:
+    keys = dict.fromkeys(map(header_key, names if role in names else (role, *names)))
+    return {key: rank for rank, key in enumerate(keys)}
 
 
 def locate(name: str, headers: Sequence[str]) -> list[int]:
@@ -70,3 +82,27 @@ def skip(tally: Tally, reason: str, rows: int = 1) -> None:
     if rows:
         tally.rows += rows
         tally.skipped[reason] += rows
+
+
+def drop_rows(
+    batch: pa.RecordBatch, faults: Mapping[str, pa.Array], tally: Tally
+) -> pa.RecordBatch:
+    """Leave out the rows that a mask marks, counting each under the first reason that applies."""
+    kept = np.ones(batch.num_rows, bool)
+    for reason, mask in faults.items():
+        if mask.true_count and (hit := kept & np.asarray(mask.fill_null(False))).any():
+            tally.skipped[reason] += int(hit.sum())
+            kept &= ~hit
+    return batch if kept.all() else batch.filter(kept)
+
+
+def as_one(column: pa.ChunkedArray) -> pa.Array:
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def peek(rows: Rows, wanted: Sequence[int]) -> list[pa.Array]:
+    """The first values of these columns."""
+    nothing = [pa.array([], pa.string())] * len(wanted)
+    return (
+        [array[:2000] for array in next(rows.batches(wanted, Tally()), nothing)] if wanted else []
+    )

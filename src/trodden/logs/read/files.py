@@ -45,6 +45,8 @@ class File:
     def open(self) -> Iterator[IO[bytes]]:
         """The content. Compression is told by the first bytes, since names often lie."""
         try:
+            if self.path.exists() and not self.path.is_file():
+                raise InputError(f"{self} is not a regular file. Save it to one first.")
             with ExitStack() as stack:
                 stream: Any = stack.enter_context(self.path.open("rb"))
                 if self.member:
@@ -69,25 +71,39 @@ class File:
                 digest.update(block)
         return digest.hexdigest()
 
-    def blocks(self, encoding: str | None, *, size: int = BLOCK_BYTES) -> Iterator[bytes]:
-        """Valid UTF-8 in blocks of whole lines, each line ended by a line feed alone."""
-        unfinished = b""
-        for chunk in self.chunks(encoding, size):
-            data = unfinished + chunk
-            if b"\r" in data:
-                # A final carriage return waits, in case its line feed opens the next chunk.
-                held = b"\r" if data.endswith(b"\r") else b""
-                data = data.removesuffix(held).replace(b"\r\n", b"\n").replace(b"\r", b"\n") + held
-            end = data.rfind(b"\n") + 1
-            if (data.find(b"\n") if end else len(data)) > MAX_LINE_BYTES:
-                raise InputError(f"{self} has a line longer than {MAX_LINE_BYTES >> 20} MB.")
-            unfinished = data[end:]
-            if end:
-                yield self._valid(data[:end])
-        if unfinished:
-            yield self._valid(unfinished.removesuffix(b"\r") + b"\n")
+    def first_lines(self, encoding: str | None) -> list[str]:
+        text = next(self.blocks(encoding, size=1 << 18), b"").decode()
+        if 4 * text.count("\0") > len(text):
+            raise InputError(f"{self} is not text, or needs an option like --encoding utf-16le.")
+        return text.split("\n")[:-1]
 
-    def chunks(self, encoding: str | None, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+    def blocks(self, encoding: str | None, *, size: int | None = None) -> Iterator[bytes]:
+        """Valid UTF-8 in blocks of whole lines, each line ended by a line feed alone."""
+        trusted = encoding is not None
+        for block in self._whole_lines(self.chunks(encoding, size)):
+            if not block.isascii():
+                block, trusted = self._valid(block, trusted), True
+            yield block
+
+    def _whole_lines(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        unfinished, split_pair = b"", False
+        for chunk in filter(None, chunks):
+            if split_pair:
+                chunk = chunk.removeprefix(b"\n")
+            split_pair = chunk.endswith(b"\r")
+            if b"\r" in chunk:
+                chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            end = chunk.rfind(b"\n") + 1
+            if len(unfinished) + (chunk.find(b"\n") if end else len(chunk)) > MAX_LINE_BYTES:
+                raise InputError(f"{self} has a line longer than {MAX_LINE_BYTES >> 20} MB.")
+            if end:
+                yield b"".join((unfinished, memoryview(chunk)[:end]))
+                unfinished = b""
+            unfinished += chunk[end:]
+        if unfinished:
+            yield unfinished + b"\n"
+
+    def chunks(self, encoding: str | None, size: int | None = None) -> Iterator[bytes]:
         """The text recoded as UTF-8, cut anywhere."""
         head = self.head(4)
         marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if head.startswith(mark))
@@ -96,7 +112,7 @@ class File:
             with self.open() as stream:
                 if head.startswith(codecs.BOM_UTF8):
                     stream.read(len(codecs.BOM_UTF8))
-                chunks = iter(lambda: stream.read(size), b"")
+                chunks = iter(lambda: stream.read(size or BLOCK_BYTES), b"")
                 if codecs.lookup(encoding).name == "utf-8":
                     yield from chunks
                 else:
@@ -104,20 +120,18 @@ class File:
         except (LookupError, UnicodeError) as error:
             raise InputError(f"Cannot read {self} as {encoding}: {error}.") from error
 
-    def _valid(self, block: bytes) -> bytes:
+    def _valid(self, block: bytes, trusted: bool) -> bytes:
         """Mark stray bytes, which any big log has, with U+FFFD. Refuse another encoding."""
-        if block.isascii():
-            return block
         try:
             block.decode()
         except UnicodeDecodeError as error:
             text = block.decode(errors="replace")
-            stray = text.count("\ufffd")
-            if 2 * stray > len(text) - len(text.encode("ascii", "ignore")):
+            beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+            if not trusted and 2 * text.count("\ufffd") > beyond_ascii:
                 near = block[error.start :][:20].splitlines()[0]
                 raise InputError(
-                    f"{self} is not UTF-8 (it has {near!r}). "
-                    "Name its encoding, as in --encoding cp1252."
+                    f"{self} is not UTF-8 text: it has {near!r}. Name its encoding, as in "
+                    "--encoding cp1252, or pass --encoding utf-8 to skip the damaged queries."
                 ) from None
             return text.encode()
         return block

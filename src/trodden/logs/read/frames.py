@@ -18,15 +18,16 @@ class ParquetRows:
     def __init__(self, file: File) -> None:
         self._file = file
         with self._open() as reader:
-            self.headers: list[str] = reader.schema_arrow.names
+            self.headers: list[str] = _flat(reader.schema_arrow.empty_table()).column_names
 
     def batches(self, wanted: Sequence[int], tally: Tally) -> Iterator[list[pa.Array]]:
         names = [self.headers[position] for position in wanted]
         try:
             with self._open() as reader:
                 for batch in reader.iter_batches(BATCH_ROWS, columns=list(dict.fromkeys(names))):
-                    yield [batch[name] for name in names]
-        except (pa.ArrowException, OSError) as error:
+                    table = _flat(pa.table(batch))
+                    yield [_plain(table[name]) for name in names]
+        except (pa.ArrowException, OSError, KeyError) as error:
             raise InputError(f"{self._file} is damaged: {error}") from error
 
     def _open(self) -> parquet.ParquetFile:
@@ -35,7 +36,7 @@ class ParquetRows:
             plain = self._file.member is None and hasattr(stream, "raw")
             source = self._file.path if plain else pa.BufferReader(stream.read())
         try:
-            return parquet.ParquetFile(source)
+            return parquet.ParquetFile(source, pre_buffer=False, buffer_size=1 << 20)
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"{self._file} is damaged: {error}") from error
 
@@ -48,7 +49,7 @@ class FrameRows:
     def batches(self, wanted: Sequence[int], tally: Tally) -> Iterator[list[pa.Array]]:
         for start in range(0, self._table.num_rows, BATCH_ROWS):
             rows = self._table.slice(start, BATCH_ROWS)
-            yield [rows.column(position).combine_chunks() for position in wanted]
+            yield [_plain(rows.column(position)) for position in wanted]
 
 
 def to_arrow(frame: Any) -> pa.Table:
@@ -58,7 +59,7 @@ def to_arrow(frame: Any) -> pa.Table:
             mixed = [name for name, kind in frame.dtypes.items() if kind == "object"]
             mixed = [name for name in mixed if frame[name].dropna().map(type).nunique() > 1]
             frame = frame.astype(dict.fromkeys(mixed, "string"))
-        return pa.table(frame)
+        return _flat(pa.table(frame))
     except (pa.ArrowException, TypeError, ValueError) as error:
         kind = type(frame).__name__
         raise InputError(
@@ -67,9 +68,27 @@ def to_arrow(frame: Any) -> pa.Table:
 
 
 def frame_fingerprint(table: pa.Table) -> str:
-    digest = xxhash.xxh3_128()
-    for start in range(0, table.num_rows, BATCH_ROWS):
-        for batch in table.slice(start, BATCH_ROWS).combine_chunks().to_batches():
-            digest.update(batch.serialize())
-    digest.update("\n".join(table.column_names).encode())
+    digest = xxhash.xxh3_128(repr(table.column_names).encode())
+    for arrays in FrameRows(table).batches(range(table.num_columns), Tally()):
+        digest.update(pa.record_batch(arrays, table.column_names).serialize())
     return digest.hexdigest()
+
+
+def _flat(table: pa.Table) -> pa.Table:
+    """The fields of a struct become columns named by their paths, as in JSON."""
+    while any(map(pa.types.is_struct, table.schema.types)):
+        table = table.flatten()
+    return table
+
+
+def _plain(column: pa.ChunkedArray) -> pa.Array:
+    """One array, in the one layout for text that the parsers know."""
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    if kind in (pa.large_string(), pa.string_view(), pa.null()):
+        kind = pa.string()
+    values = column.combine_chunks()
+    if pa.types.is_dictionary(values.type):
+        if values.dictionary.type == pa.string_view():
+            return values.dictionary.cast(kind).take(values.indices)
+        values = values.dictionary_decode()
+    return values.cast(kind)

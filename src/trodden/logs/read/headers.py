@@ -3,12 +3,22 @@
 from trodden.logs.events import EVENT_TYPES
 from trodden.logs.read.columns import Column
 
+
+def _split(names: str) -> list[str]:
+    return [name.strip() for name in names.split(",")]
+
+
+_PLAIN_COUNTS = """count, searches, search count, query count, total searches, number of searches,
+    num searches, frequency, freq, cnt, occurrences, event count, ereignisanzahl, anzahl,
+    nombre d'événements, número de eventos"""
+PLAIN_COUNTS = _split(_PLAIN_COUNTS)
+
 _NAMES = {
     "query": """
         user query, search query, search queries, search term, search terms, search string,
         search text, search phrase, search keyword, search keywords, query text, query term,
         raw query, queries, top queries, keyword, keywords, search, term, terms, phrase, q,
-        query string, site search term, searched term, label,
+        query string, site search term, searched term,
         häufigste suchanfragen, suchanfrage, suchanfragen, suchbegriff, suchbegriffe,
         requêtes les plus fréquentes, requête, requêtes, terme de recherche, mot clé,
         consultas principales, consulta, consultas, término de búsqueda,
@@ -37,13 +47,11 @@ _NAMES = {
         product id, sku, doc id, document id
     """,
     # `count` feeds the privacy floor, so people come before visits, and visits before events.
-    "count": """
+    "count": f"""
         users, total users, active users, unique users, distinct users, user count, visitors,
         unique visitors, nb uniq visitors, nutzer, nutzer insgesamt, aktive nutzer, utilisateurs,
         usuarios, total unique searches, unique searches, nb visits, visits, sessions, sitzungen,
-        count, searches, search count, query count, total searches, number of searches,
-        num searches, frequency, freq, cnt, n, occurrences, event count, ereignisanzahl, anzahl,
-        nombre d'événements, número de eventos, search volume, impressions, impressionen,
+        {_PLAIN_COUNTS}, search volume, impressions, impressionen,
         impresiones, impressões, impressioni, vertoningen, wyświetlenia, показы, 表示回数, 展示,
         展示次数, 노출, 노출수
     """,
@@ -57,6 +65,6 @@ _NAMES = {
 }
 
 SEARCH_COLUMNS = {
-    role: Column(EVENT_TYPES[role], [name.strip() for name in names.split(",")], role == "query")
+    role: Column(EVENT_TYPES[role], _split(names), role == "query")
     for role, names in _NAMES.items()
 }

@@ -1,73 +1,72 @@
 """Where the table is in a sheet or text file, among titles, comments and other tables."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from trodden.logs.read.columns import Column, candidates
 
 SAMPLE_ROWS = 200
+MAX_COLUMNS = 2000
 
 _FIGURE = re.compile(r"\s*[-+]?\d")
+_NUMBER = re.compile(r"\s*[\d.,]+\s*")
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     headers: list[str]
     """Empty strings if the table has no header."""
 
     start: int
     """How many rows precede the data."""
 
-    fit: tuple[int, float, int]
-    """For comparing separators: roles found, share of rows of the table's width, that width."""
+    roles: int
+    """How many roles the header names."""
+
+    evenness: float
+    """The share of rows that are as wide as the table."""
 
 
 def find_layout(
     rows: Sequence[Sequence[str]], columns: Mapping[str, Column], chosen: Mapping[str, str]
 ) -> Layout:
-    """The header is the first row that names the most roles and is as wide as the data."""
+    """The header is the first of the rows that name the most roles, required ones above all."""
     named = {role: name for role, name in chosen.items() if not name.isdecimal()}
-    required = {role for role, column in columns.items() if column.required}
-    widths = [len(row) for row in rows if any(row) and not row[0].startswith("#")] or [1]
-    width = max(set(widths), key=lambda width: (widths.count(width), width))
-    best = Layout([""] * width, 0, (0, widths.count(width) / len(widths), width))
-    data_seen = False
+    best, most = 0, (0, 0)
     for number, row in enumerate(rows):
-        if not any(row):
-            data_seen = False
-        elif any(_FIGURE.match(cell) for cell in row) and len(row) >= width > 1 and number:
-            data_seen = data_seen or best.start > 0
-        roles = candidates(row, columns, named) if not data_seen else {}
-        if len(roles) <= best.fit[0] or (len(roles) == 1 and not _could_head(rows, number)):
-            continue
-        if (
-            required <= roles.keys()
-            or not required <= candidates(best.headers, columns, named).keys()
-        ):
-            below = [len(other) for other in rows[number:][:20] if any(other)]
-            fit = (len(roles), below.count(len(row)) / len(below), len(row))
-            best = Layout([cell.strip() for cell in row], number + 1, fit)
-    return best
+        # Usual names count too: a header is still one when it lacks a chosen column.
+        roles = candidates(row, columns, {}).keys() | candidates(row, columns, named).keys()
+        merit = (sum(columns[role].required for role in roles), len(roles))
+        if merit > most and (len(roles) > 1 or _stands_out(rows, number, bool(named))):
+            best, most = number, merit
+    widths = Counter(len(row) for row in rows[best:] if any(row) and row[0][:1] != "#")
+    if most[1]:
+        headers = [cell.strip() for cell in rows[best]]
+        return Layout(headers, best + 1, most[1], widths[len(headers)] / max(widths.total(), 1))
+    width, count = widths.most_common(1)[0] if widths else (1, 0)
+    return Layout([""] * width, 0, 0, count / max(widths.total(), 1))
+
+
+def has_figures(cells: Sequence[str]) -> bool:
+    return any(map(_FIGURE.match, cells))
 
 
 def is_heading(cells: Sequence[str]) -> bool:
     """Whether a row holds only words, as a header does."""
-    return len(cells) > 1 and all(cells) and not any(_FIGURE.match(cell) for cell in cells)
+    return len(cells) > 1 and all(map(str.strip, cells)) and not has_figures(cells)
 
 
-def has_figures(cells: Sequence[str]) -> bool:
-    return any(_FIGURE.match(cell) for cell in cells)
+def _stands_out(rows: Sequence[Sequence[str]], number: int, named: bool) -> bool:
+    """One usual name is thin evidence: it may be a title, or someone's search for `keyword`."""
 
+    def filled(row: Sequence[str]) -> int:
+        return sum(bool(cell.strip()) for cell in row)
 
-def _could_head(rows: Sequence[Sequence[str]], number: int) -> bool:
-    """One usual name is thin evidence: someone may have searched for `keyword`."""
-    row = rows[number]
-    below = next((other for other in rows[number + 1 :] if any(other)), row)
-    if len(row) < len(below) and (len(row) > 1 or number == 0) and any(below[len(row) :]):
-        return len(row) > 1
-    if any(re.fullmatch(r"[\d.,]+", cell.strip()) for cell in row):
+    width = filled(rows[number])
+    below = next(filter(filled, rows[number + 1 :]), ())
+    if width == 1 < filled(below) or (any(map(_NUMBER.fullmatch, rows[number])) and not named):
         return False
-    above = rows[number - 1] if number else []
-    filled = sum(map(bool, above))
-    return not filled or above[0].startswith("#") or filled < sum(map(bool, row))
+    titles = [row for row in rows[:number] if filled(row) and row[0][:1] != "#"]
+    after_gap = number > 0 and not filled(rows[number - 1])
+    return all(filled(row) < width for row in titles) or (after_gap and len(titles) < 6)

@@ -27,7 +27,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     """Whether 01/02/2026 starts with the day or the month, if no date in the file settles it."""
 
     encoding: str | None = None
-    """The encoding of text files that are not UTF-8 and have no byte-order mark, such as cp1252."""
+    """The encoding of text files without a byte-order mark, such as cp1252, if it is not UTF-8."""
 
     query_parameter: str | None = None
     """The URL parameter that holds the query in an access log, if it is not a usual one."""

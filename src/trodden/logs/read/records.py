@@ -14,12 +14,14 @@ from trodden.errors import InputError
 from trodden.logs.events import Tally
 from trodden.logs.read.columns import skip
 from trodden.logs.read.files import File
+from trodden.logs.read.layout import MAX_COLUMNS
 
 MAX_DEPTH = 8  # Keys nested deeper than this are not looked at.
-MAX_KEYS = 2000
+MAX_DOCUMENT_BYTES = 1 << 30  # Unlike JSON Lines, a JSON document is held in memory.
 
+_UNUSABLE_KEY = re.compile(r'["\\\x00-\x1f\ud800-\udfff]')  # msgspec cannot look these up.
 _LINES = re.compile(rb'\s*(?:(?://|```).*\n\s*)?\{[ \t]*["}]')
-_DOCUMENT = re.compile(rb'\s*(?:\[\s*\{|\{[ \t\r]*\n\s*"|\[\s*\]\s*$)')
+_DOCUMENT = re.compile(rb'\s*(?:\[\s*\{\s*["}]|\{[ \t\r]*\n\s*"|\[\s*\]\s*$)')
 
 
 def is_json(head: bytes) -> bool:
@@ -31,13 +33,25 @@ def json_blocks(file: File, encoding: str | None) -> Iterator[bytes]:
     if not _DOCUMENT.match(next(file.chunks(encoding, 4096), b"")):
         yield from file.blocks(encoding)
         return
+    text = bytearray()
+    for chunk in file.chunks(encoding):
+        text += chunk
+        if len(text) > MAX_DOCUMENT_BYTES:
+            raise InputError(f"{file} is a JSON document of over 1 GB. Save it as JSON Lines.")
     try:
-        records = msgspec.json.decode(b"".join(file.chunks(encoding)), type=list[msgspec.Raw])
+        values = msgspec.json.Decoder(msgspec.Raw).decode_lines(text)
+        records = [record for value in values for record in _unwrapped(value)]
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{file} is not a JSON array of records: {error}.") from None
+        raise InputError(f"{file} is not valid JSON: {error}.") from None
     for start in range(0, len(records), 20_000):
         lines = (bytes(raw).translate(None, b"\r\n") for raw in records[start : start + 20_000])
         yield b"\n".join(lines) + b"\n"
+
+
+def _unwrapped(value: msgspec.Raw) -> list[msgspec.Raw]:
+    if memoryview(value)[0] == ord("["):
+        return msgspec.json.decode(value, type=list[msgspec.Raw])
+    return [value]
 
 
 def decode_lines(block: bytes, decoder: msgspec.json.Decoder[Any], tally: Tally) -> list[Any]:
@@ -70,10 +84,15 @@ def as_array(values: Sequence[Any]) -> pa.Array:
     if len(kinds) == 1 and kinds <= {int, float, bool, list}:
         try:
             return pa.array(values)
-        except (pa.ArrowException, OverflowError):
+        except (pa.ArrowException, OverflowError, UnicodeError):
             pass
-    texts = [None if value is None else str(value).encode(errors="replace") for value in values]
-    return pa.array(texts, pa.string())
+    return pa.array(map(_scalar_text, values), pa.string())
+
+
+def _scalar_text(value: Any) -> bytes | None:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return str(value).encode(errors="replace") if isinstance(value, str | int | float) else None
 
 
 def dig(value: Any, *path: str) -> Any:
@@ -117,11 +136,12 @@ class JsonRows:
             for key, *rest in paths:
                 values = list(map(attrgetter(f"key{keys.index(key)}"), records))
                 arrays.append(as_array([dig(value, *rest) for value in values] if rest else values))
-            yield arrays
+            if records:
+                yield arrays
 
 
 def _decoder(keys: Sequence[str], kind: Any, *, closed: bool) -> msgspec.json.Decoder[Any]:
-    usable = (key for key in dict.fromkeys(keys) if not re.search(r'["\\\x00-\x1f]', key))
+    usable = dict.fromkeys(keys)
     names = {f"key{number}": key for number, key in enumerate(usable)}
     fields = [(name, kind, None) for name in names]
     record = msgspec.defstruct(
@@ -142,8 +162,8 @@ def _collect_paths(
             else:
                 leaves[key] = None
     for key in leaves:
-        if not re.search(r'["\\\x00-\x1f]', key) and len(paths) < MAX_KEYS:
+        if not _UNUSABLE_KEY.search(key) and len(paths) < MAX_COLUMNS:
             paths[*parent, key] = None
     for key, children in nested.items():
-        if len(parent) + 1 < MAX_DEPTH and not re.search(r'["\\\x00-\x1f]', key):
+        if len(parent) + 1 < MAX_DEPTH and not _UNUSABLE_KEY.search(key):
             _collect_paths(children, (*parent, key), paths)

@@ -1,7 +1,6 @@
 """Tables as people save them, as typed Arrow batches."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from os import PathLike
 from pathlib import Path
@@ -9,16 +8,15 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trodden.errors import InputError
 from trodden.logs.events import Tally
-from trodden.logs.read.columns import Column, Rows, candidates
+from trodden.logs.read.binding import bind
+from trodden.logs.read.columns import Column, Rows, drop_rows
 from trodden.logs.read.delimited import DelimitedRows
 from trodden.logs.read.files import File
 from trodden.logs.read.frames import FrameRows, ParquetRows
 from trodden.logs.read.options import ReadOptions, Table
 from trodden.logs.read.records import JsonRows, is_json
-from trodden.logs.read.times import TimeParser
-from trodden.logs.read.values import as_booleans, as_floats, as_integers, as_text, is_absent
+from trodden.logs.read.values import is_absent, is_text
 
 __all__ = ["Column", "ReadOptions", "Table", "load_table", "read_table"]
 
@@ -87,19 +85,20 @@ def read_rows(
     tally: Tally,
     headerless: Sequence[str] = (),
 ) -> Iterator[pa.RecordBatch]:
-    fields = _bind(name, rows, columns, options, headerless)
-    described = ", ".join(f"{field.role} from {field.header}" for field in fields)
-    tally.notes.append(f"{name}: {described}")
-    for arrays in rows.batches([field.position for field in fields], tally):
+    """`read_table`, for a caller that opened the rows itself to look at their headers."""
+    fields = bind(name, rows, columns, options, headerless, tally.notes)
+    wanted = sorted({position for field in fields for position in field.positions})
+    for arrays in rows.batches(wanted, tally) if fields else ():
         tally.rows += len(arrays[0])
-        faults = {}
-        typed = {}
-        if len(rows.headers) > 1 and all(array.type == pa.string() for array in arrays):
-            faults["repeated header"] = _repeats_header(arrays, fields)
-        for field, raw in zip(fields, arrays, strict=True):
-            typed[field.role] = values = field.read(raw)
-            if values.null_count > raw.null_count and values.type != pa.string():
-                faults[f"unreadable {field.role}"] = pc.and_not(values.is_null(), is_absent(raw))
+        raw = dict(zip(wanted, arrays, strict=True))
+        typed, faults = {}, {}
+        if len(rows.headers) > 1 and all(map(is_text, arrays)):
+            faults["repeated header"] = _repeats_header(raw, rows.headers)
+        for field in fields:
+            given = field.gather(raw)
+            typed[field.role] = values = field.parse(given)
+            if values.null_count > given.null_count and not is_text(values):
+                faults[f"unreadable {field.role}"] = pc.and_not(values.is_null(), is_absent(given))
         for role, values in typed.items():
             if columns[role].required and values.null_count:
                 faults[f"empty {role}"] = values.is_null()
@@ -108,126 +107,11 @@ def read_rows(
             yield batch
 
 
-def drop_rows(
-    batch: pa.RecordBatch, faults: Mapping[str, pa.Array], tally: Tally
-) -> pa.RecordBatch:
-    """Leave out the rows that a mask marks, counting each under the first reason that applies."""
-    dropped = None
-    for reason, mask in faults.items():
-        if mask.true_count:
-            before = dropped.true_count if dropped is not None else 0
-            dropped = (
-                mask.fill_null(False) if dropped is None else pc.or_(dropped, mask.fill_null(False))
-            )
-            if dropped.true_count > before:
-                tally.skipped[reason] += dropped.true_count - before
-    return batch if dropped is None else batch.filter(pc.invert(dropped))
-
-
-@dataclass
-class _Field:
-    """A role, bound to a column."""
-
-    source: str
-    role: str
-    header: str
-    position: int
-    type: pa.DataType
-    parse: Callable[[pa.Array], pa.Array]
-
-    def read(self, raw: pa.Array) -> pa.Array:
-        try:
-            if pa.types.is_dictionary(raw.type):
-                raw = raw.cast(raw.type.value_type)
-            if raw.type in (pa.large_string(), pa.string_view(), pa.null()):
-                raw = raw.cast(pa.string())
-            return self.parse(raw).cast(self.type, safe=False)
-        except (InputError, pa.ArrowException) as error:
-            raise InputError(f"In {self.header} of {self.source}, {error}.") from None
-
-
-def _bind(
-    name: str,
-    rows: Rows,
-    columns: Mapping[str, Column],
-    options: ReadOptions,
-    headerless: Sequence[str],
-) -> list[_Field]:
-    headers = rows.headers
-    chosen = {role: header for role, header in options.columns.items() if role in columns}
-    if not any(headers) and not any(chosen.values()):
-        chosen = {role: str(n + 1) for n, role in enumerate(headerless[: len(headers)])} | chosen
-    found = candidates(headers, columns, chosen)
-    wanted = sorted({position for positions in found.values() for position in positions})
-    sample = dict(
-        zip(wanted, next(rows.batches(wanted, Tally()), []) if wanted else [], strict=False)
-    )
-    fields: list[_Field] = []
-    for role, column in columns.items():
-        for position in found.get(role, []):
-            if role not in chosen and any(field.position == position for field in fields):
-                continue
-            header = f'"{headers[position]}"' if headers[position] else f"column {position + 1}"
-            parse = _parser(column.type, rows, position, options)
-            field = _Field(name, role, header, position, column.type, parse)
-            if _fits(field, sample.get(position), insist=role in chosen or column.required):
-                fields.append(field)
-                break
-        if role not in found and (column.required or chosen.get(role)):
-            has = ", ".join(header[:40] for header in headers[:30] if header)
-            raise InputError(
-                f"{name} has no {chosen.get(role) or role} column. "
-                + (f"It has: {has}. " if has else "No header was recognised. ")
-                + f"Name or number the column, as in --column {role}=NAME."
-            )
-    if not fields:
-        raise InputError(f"{name} has none of these columns: {', '.join(columns)}.")
-    return fields
-
-
-def _fits(field: _Field, raw: pa.Array | None, *, insist: bool) -> bool:
-    """Whether a column holds what its header promises. A `time` of "yearly" is something else."""
-    if raw is None or pa.types.is_nested(field.type):
-        return True
-    if pa.types.is_nested(raw.type) and not insist:
-        return False
-    raw = raw[:1000]
-    values = field.read(raw)
-    if field.type == pa.string():
-        return True
-    given = pc.invert(is_absent(raw))
-    unreadable = as_text(raw.filter(pc.and_(given, values.is_null())))
-    if 2 * len(unreadable) <= given.true_count or len(unreadable) < min(2, given.true_count):
-        return True
-    if insist or pc.match_substring_regex(unreadable, r"\d").false_count == 0:
-        raise InputError(
-            f"In {field.header} of {field.source}, cannot read {unreadable[0].as_py()[:60]!r} "
-            f"as a {field.role}. Choose another column with --column {field.role}=NAME."
-        )
-    return False
-
-
-def _parser(
-    kind: pa.DataType, rows: Rows, position: int, options: ReadOptions
-) -> Callable[[pa.Array], pa.Array]:
-    if pa.types.is_timestamp(kind):
-        return TimeParser(
-            options.date_order, lambda: (batch[0] for batch in rows.batches([position], Tally()))
-        )
-    if pa.types.is_integer(kind):
-        return as_integers
-    if pa.types.is_floating(kind):
-        return as_floats
-    if pa.types.is_boolean(kind):
-        return as_booleans
-    return as_text if kind == pa.string() else lambda values: values
-
-
-def _repeats_header(arrays: list[pa.Array], fields: list[_Field]) -> pa.Array:
+def _repeats_header(raw: Mapping[int, pa.Array], headers: Sequence[str]) -> pa.Array:
     """Files joined end to end have a header at each seam."""
     masks = (
-        pc.equal(array, field.header.strip('"'))
-        for array, field in zip(arrays, fields, strict=True)
+        pc.equal(array, pa.scalar(headers[position] or None, pa.string()))
+        for position, array in raw.items()
     )
     first = next(masks)
     return reduce(pc.and_, masks, first) if first.true_count else first

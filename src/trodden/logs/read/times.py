@@ -19,7 +19,7 @@ _MONTHS = pa.array(re.findall("...", "janfebmaraprmayjunjulaugsepoctnovdec"))
 _ZONES = {"": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "kst": 9}
 _ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _CLOCK = (
-    r"(?:(?:t|:|,? +(?:at )?)(?P<hour>\d\d?)[:.](?P<minute>\d\d)"
+    r"(?:(?:t|:|,? +(?:at |@ )?)(?P<hour>\d\d?)[:.](?P<minute>\d\d)"
     r"(?:[:.](?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?\s*(?P<half>[ap]m)?)?"
     r" *(?:z|utc|gmt)?(?P<zone>[-+]\d\d?(?::?\d\d)?|[a-z]{3,4})?(?: ?[\[(].*)?$"
 )
@@ -51,25 +51,28 @@ class TimeParser:
         self, order: DateOrder | None, whole_column: Callable[[], Iterable[pa.Array]] = tuple
     ) -> None:
         self._order = order
+        self._order_is_given = order is not None
         self._whole_column = whole_column
 
     def __call__(self, values: pa.Array) -> pa.Array:
         if pa.types.is_timestamp(values.type) or pa.types.is_date(values.type):
             return values.cast(TIME, safe=False)
-        if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
-            if not 19e6 < (pc.min(values).as_py() or 0) < 21e6:
-                return _from_numbers(as_floats(values))
-        elif (times := _from_iso(values)) is not None:
-            return times
+        if pa.types.is_time(values.type) or pa.types.is_duration(values.type):
+            return pa.nulls(len(values), TIME)
+        first = str(next(iter(values.drop_null()), "")).removesuffix(".0")
+        epoch = not re.match(_COMPACT, first)
+        if epoch and (pa.types.is_integer(values.type) or pa.types.is_floating(values.type)):
+            return _from_numbers(as_floats(values))
         text = as_text(values)
-        if (times := _from_iso(text)) is not None:
-            return times
-        return self._from_spellings(pc.ascii_lower(text))
+        if epoch and first.isdigit() and not pc.ascii_is_decimal(text).false_count:
+            return _from_numbers(text.cast(pa.float64()))
+        times = _from_iso(text)
+        return self._from_spellings(pc.ascii_lower(text)) if times is None else times
 
     def _from_spellings(self, text: pa.Array) -> pa.Array:
         if pc.string_is_ascii(text).false_count:
             text = pc.utf8_normalize(text, "NFKC")
-        first = next((value.as_py() for value in text if value.is_valid), "")
+        first = str(next(iter(text.drop_null()), ""))
         times = pa.nulls(len(text), TIME)
         # Nearly always, the spelling of the first value is the only one that has to be tried.
         patterns = [_COMPACT, *_SPELLINGS, r"^[\d.e+]+$"]
@@ -87,9 +90,10 @@ class TimeParser:
         found = pc.extract_regex(text, pattern)
         if found.null_count == len(found):
             return pa.nulls(len(text), TIME)
-        parts = dict(zip(found.type.names, found.flatten(), strict=True))
+        parts = _parts(found)
         if pattern.startswith(_EITHER_ORDER):
-            self._order = self._order or _order_in([text]) or _order_in(self._whole_column())
+            if not self._order_is_given:
+                self._order = _order_of(parts, self._order) or _order_in(self._whole_column())
             if self._order is None:
                 raise InputError(
                     f"the date order of {text.filter(found.is_valid())[0]} is ambiguous. "
@@ -126,13 +130,25 @@ def _from_numbers(numbers: pa.Array) -> pa.Array:
 
 def _order_in(column: Iterable[pa.Array]) -> DateOrder | None:
     for values in column:
-        found = pc.extract_regex(as_text(values), _EITHER_ORDER).drop_null()
-        days, months = (np.sum(_numbers(found.field(part)) > 12) for part in ("day", "month"))
-        if days and months:
-            raise InputError("some dates start with the day and others with the month")
-        if days or months:
-            return "dmy" if days else "mdy"
+        if order := _order_of(_parts(pc.extract_regex(as_text(values), _EITHER_ORDER)), None):
+            return order
     return None
+
+
+def _order_of(parts: dict[str, pa.Array], so_far: DateOrder | None) -> DateOrder | None:
+    first, second = _numbers(parts["day"]), _numbers(parts["month"])
+    days = so_far == "dmy" or ((first > 12) & (second <= 12)).any()
+    months = so_far == "mdy" or ((second > 12) & (first <= 12)).any()
+    if days and months:
+        raise InputError(
+            "some dates start with the day and others with the month. "
+            "Pass --date-order dmy or --date-order mdy, and the others are skipped"
+        )
+    return "dmy" if days else "mdy" if months else None
+
+
+def _parts(found: pa.Array) -> dict[str, pa.Array]:
+    return dict(zip(found.type.names, found.flatten(), strict=True))
 
 
 def _numbers(digits: pa.Array, default: int = 0) -> np.ndarray:
@@ -142,14 +158,15 @@ def _numbers(digits: pa.Array, default: int = 0) -> np.ndarray:
 
 def _assemble(parts: dict[str, pa.Array]) -> pa.Array:
     year, day = _numbers(parts["year"]), _numbers(parts["day"], 1)
-    year = np.where(year < 100, year + np.where(year < 70, 2000, 1900), year)
+    short = np.asarray(pc.binary_length(parts["year"]).fill_null(0)) == 2
+    year = np.where(short, year + np.where(year < 70, 2000, 1900), year)
     named = np.asarray(pc.index_in(parts["month"], _MONTHS).fill_null(-1)) + 1
     month = _numbers(parts["month"]) + named
     hour, minute, second = (_numbers(parts[part]) for part in ("hour", "minute", "second"))
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     dates = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
     valid = (month >= 1) & (month <= 12) & (dates.astype("datetime64[M]") == months)
-    valid &= (hour <= 24) & (minute < 60) & (second <= 60)
+    valid &= (year >= 1900) & (year < 2200) & (hour <= 24) & (minute < 60) & (second <= 60)
     times = dates.astype(np.int64) * _DAY + minute * 60_000 + second * 1000
     if "zone" in parts:
         half = np.asarray(pc.index_in(parts["half"], pa.array(["am", "pm"])).fill_null(-1))

@@ -1,5 +1,6 @@
 """Text and numbers as people write them. Each function gives null for what it cannot read."""
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,6 +12,7 @@ _TRUE = pa.array(["1", "1.0", "t", "true", "y", "yes"])
 _FALSE = pa.array(["0", "0.0", "f", "false", "n", "no"])
 _PLAIN_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
 _THOUSANDS = r"^[-+]?[1-9]\d{0,2}([.,]\d{3})+$"
+_PADDING = "\0\u200b\ufeff" + "".join(filter(str.isspace, map(chr, range(0x3001))))
 NO_TEXT = pa.scalar(None, pa.string())
 
 
@@ -23,9 +25,31 @@ def as_text(values: pa.Array) -> pa.Array:
     if pa.types.is_floating(values.type):
         whole = as_integers(values).cast(pa.string())
         values = pc.coalesce(whole, as_floats(values).cast(pa.string()))
-    text = pc.utf8_trim_whitespace(values.cast(pa.string()))
-    blank = pc.equal(pc.binary_length(text), 0)
-    return pc.if_else(blank, NO_TEXT, text) if blank.true_count else text
+    text = values.cast(pa.string())
+    starts, data = text_buffers(text)
+    if data.size:
+        # Trimming copies the column, and a look at each value's ends nearly always saves that.
+        ends = data.take(starts[:-1], mode="clip"), data.take(starts[1:] - 1, mode="clip")
+        if min(end.view(np.int8).min(initial=127) for end in ends) <= ord(" "):
+            text = pc.utf8_trim(text, _PADDING)
+            starts, _ = text_buffers(text)
+    return blank_out(text, starts[1:] == starts[:-1])
+
+
+def text_buffers(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Where each value starts, plus the end of the last, and the bytes that this refers to."""
+    _, offsets, data = text.buffers()
+    starts = np.frombuffer(offsets or bytes(4), np.int32, len(text) + 1, 4 * text.offset)
+    return starts, np.frombuffer(data or b"", np.uint8)[: starts[-1]]
+
+
+def blank_out(text: pa.Array, unwanted: np.ndarray) -> pa.Array:
+    """Make values null without copying the others."""
+    if not unwanted.any():
+        return text
+    valid = np.r_[np.zeros(text.offset, bool), ~unwanted & np.asarray(text.is_valid())]
+    buffers = [pa.py_buffer(np.packbits(valid, bitorder="little")), *text.buffers()[1:]]
+    return pa.Array.from_buffers(text.type, len(text), buffers, offset=text.offset)
 
 
 def is_absent(values: pa.Array) -> pa.Array:
@@ -37,12 +61,12 @@ def is_absent(values: pa.Array) -> pa.Array:
 def as_integers(values: pa.Array) -> pa.Array:
     if is_text(values):
         values = as_text(values)
-        if pc.ascii_is_decimal(values).false_count == 0 and (_longest(values) or 0) < 19:
+        if pc.ascii_is_decimal(values).false_count == 0 and longest(values) < 19:
             return values.cast(pa.int64())
         values = _digits(values)
         # A whole number has no decimals, so both 1,200 and 1.200 are twelve hundred.
         grouped = pc.match_substring_regex(values, _THOUSANDS)
-        if len(values) > 1 and pc.ends_with(values, ".000").false_count == 0:
+        if grouped.true_count > 1 and pc.ends_with(values, ".000").false_count == 0:
             raise InputError(f"cannot tell whether {values.drop_null()[0]} has decimals")
         values = pc.if_else(grouped, pc.replace_substring_regex(values, "[.,]", ""), values)
     elif pa.types.is_signed_integer(values.type):
@@ -67,9 +91,9 @@ def as_booleans(values: pa.Array) -> pa.Array:
     return pc.if_else(pc.is_in(text, _TRUE), True, pc.if_else(pc.is_in(text, _FALSE), False, None))
 
 
-def _longest(text: pa.Array) -> int | None:
-    longest: int | None = pc.max(pc.binary_length(text)).as_py()
-    return longest
+def longest(text: pa.Array) -> int:
+    """The size in bytes of the longest value."""
+    return int(np.diff(text_buffers(text)[0]).max(initial=0))
 
 
 def _digits(text: pa.Array) -> pa.Array:

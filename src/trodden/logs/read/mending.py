@@ -1,0 +1,136 @@
+"""The slow lane of delimited text: lines with stray quotes, missing cells or another table."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow.compute as pc
+
+from trodden.logs.events import Tally
+from trodden.logs.read.columns import skip
+from trodden.logs.read.files import split_lines
+from trodden.logs.read.layout import is_heading
+
+MAX_CELL_LINES = 2000
+
+
+class Splitter:
+    """Cuts text into cells. A quote that does not enclose a whole cell is just a character."""
+
+    def __init__(self, separator: str) -> None:
+        self.separator = separator
+        mark = re.escape(separator)
+        quoted = rf' *"((?:[^"]++|"")*+)" *(?=[{mark}\n])'
+        self._cell = re.compile(rf"{quoted}|[^{mark}\n]*")
+
+    def line(self, line: str) -> list[str]:
+        return self.record(line + "\n")[0] if '"' in line else line.split(self.separator)
+
+    def record(self, text: str) -> tuple[list[str], int]:
+        """The cells of the first record, which may span lines, and where it ends."""
+        cells, start = [], 0
+        while match := self._cell.match(text, start):
+            cells.append(match[0] if match[1] is None else match[1].replace('""', '"'))
+            start = match.end() + 1
+            if text[start - 1] == "\n":
+                break
+        return cells, start
+
+    def join(self, cells: Sequence[str]) -> str:
+        return self.separator.join('"' + cell.replace('"', '""') + '"' for cell in cells) + "\n"
+
+
+class Mender:
+    """Rewrites the irregular lines of a table as regular ones, or counts them as skipped."""
+
+    def __init__(
+        self, splitter: Splitter, headers: list[str], has_figures: bool, tally: Tally
+    ) -> None:
+        self._splitter = splitter
+        self._headers = headers
+        self._has_figures = has_figures
+        self._tally = tally
+        self._held = b""  # A record that may go on in the next block.
+        self._more_to_come = True
+        self._after_gap = False
+        self._in_other_table = False
+        mark = rf"\x{ord(splitter.separator):02x}"
+        cell = rf'(?:"(?:[^"\n]|"")*"| *(?:[^" {mark}\n][^{mark}\n]*)?)'
+        self._regular = "^" + mark.join([cell] * len(headers)) + r"\n$"
+        self._divider = re.compile(f"{mark}(?! )")  # In prose, a space follows a comma.
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether a regular line can be taken for a row without a closer look."""
+        return not (self._held or self._after_gap or self._in_other_table)
+
+    def mend(self, block: bytes) -> bytes:
+        """Regular lines for Arrow to parse. An empty block marks the end of the file."""
+        self._more_to_come = bool(block)
+        block, self._held = self._held + block, b""
+        lines = split_lines(block)
+        starts = np.frombuffer(lines.buffers()[1], np.int32)
+        regular = pc.match_substring_regex(lines.view("binary"), self._regular)
+        suspect = ~np.asarray(regular) | (np.diff(starts) == 1)
+        if self.at_rest and not suspect.any():
+            return block
+        texts = block.decode().split("\n")[:-1]
+        pieces: list[bytes] = []
+        done = 0
+        for line in [*np.flatnonzero(suspect).tolist(), len(texts)]:
+            while done < line and not self.at_rest:
+                done = self._take(texts, done, pieces)
+            if done <= line:
+                pieces.append(block[starts[done] : starts[line]])
+                done = self._take(texts, line, pieces) if line < len(texts) else line
+        return b"".join(pieces)
+
+    def _take(self, lines: list[str], first: int, pieces: list[bytes]) -> int:
+        """Deal with the record that starts on this line, and return the line after it."""
+        last = self._last_line(lines, first)
+        if last is None:
+            self._held = ("\n".join(lines[first:]) + "\n").encode()
+            return len(lines)
+        cells, end = self._record(lines[first : last + 1])
+        width = len(self._headers)
+        if not lines[first].strip():
+            self._after_gap, self._in_other_table = width > 1, False
+        elif reason := self._reason_to_skip(cells):
+            skip(self._tally, reason)
+        else:
+            pieces.append(self._splitter.join((cells + [""] * width)[:width]).encode())
+        return first + end
+
+    def _last_line(self, lines: list[str], first: int) -> int | None:
+        """Where a quote left open on this line is closed. None if it is too early to say."""
+        if lines[first].count('"') % 2 == 0 or len(self._headers) == 1:
+            return first
+        for last in range(first + 1, min(len(lines), first + MAX_CELL_LINES)):
+            if lines[last].count('"') % 2:
+                return last
+        return None if self._more_to_come and len(lines) < first + MAX_CELL_LINES else first
+
+    def _record(self, span: list[str]) -> tuple[list[str], int]:
+        """The cells of these lines as one record, or else of the first, and the lines used."""
+        width = len(self._headers)
+        # Two rows with a stray quote each must not swallow the rows between them.
+        whole = sum(len(self._divider.findall(line)) >= width - 1 for line in span)
+        if len(span) > 1 and (whole < 2 or 2 * whole <= len(span)):
+            text = "\n".join(span) + "\n"
+            cells, end = self._splitter.record(text)
+            if end == len(text) and len(cells) == width:
+                return cells, len(span)
+        return self._splitter.line(span[0]), 1
+
+    def _reason_to_skip(self, cells: list[str]) -> str | None:
+        width = len(self._headers)
+        if len(cells) == 1 < width:
+            return "title or comment" if self._after_gap else "too few cells"
+        if self._after_gap and self._has_figures and is_heading(cells):
+            self._in_other_table = [cell.strip() for cell in cells] != self._headers
+        self._after_gap = False
+        if self._in_other_table:
+            return "part of another table"
+        if any(cell.strip() for cell in cells[width:]):
+            return "total row" if "total" in cells[-1].lower() else "too many cells"
+        return None
