@@ -1,1 +1,32 @@
-"""Trodden learns autocomplete, related searches and more from a site's own logs."""
+"""Trodden learns autocomplete, related searches and more from a site's own logs.
+
+Names are imported on first use, so that `import trodden` and `trodden --help` stay quick.
+"""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from trodden.errors import Error, InputError, ModelError
+
+if TYPE_CHECKING:
+    from trodden.model import Model, build, open
+    from trodden.search.suggestion import Suggestion
+
+__all__ = ["Error", "InputError", "Model", "ModelError", "Suggestion", "build", "open"]
+
+_HOMES = {
+    "Model": "model",
+    "Suggestion": "search.suggestion",
+    "build": "model",
+    "open": "model",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        globals()[name] = getattr(import_module(f"trodden.{_HOMES[name]}"), name)
+        return globals()[name]
+    if find_spec(f"trodden.{name}"):
+        return import_module(f"trodden.{name}")
+    raise AttributeError(f"module 'trodden' has no attribute {name!r}")

@@ -12,3 +12,10 @@ Bytes = NDArray[np.uint8]
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Hashes = NDArray[np.uint64]
+
+
+def read_only(array: Array) -> Array:
+    """A view typed like a memory-mapped array, so that Numba compiles one kernel for both."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

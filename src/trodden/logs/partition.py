@@ -1,0 +1,65 @@
+"""One share of a log's people, with all their searches and clicks, as columns on disk."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from trodden.arrays import Array, Arrays, Ints
+from trodden.logs.database import connect
+
+TABLES = ("searches", "clicks")
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Both tables are sorted by person, scope and time. A missing hash is 0, a missing number -1.
+
+    searches
+        person     see `logs.people`; 0 and 1 are not one real person
+        is_user    whether the person is a user id, and so can come back for their history
+        session    numbered within the partition
+        time       milliseconds since 1970
+        query      the query's id
+        previous   the different query just before it in the session
+        count      how many searches the row stands for
+        people     what the row adds to its query's distinct people: sum it to count them
+        clicked    whether a result was clicked
+        results    the hit count
+        segment, network1 .. network4    hashes; only where the log has them
+
+    clicks
+        search     its row in `searches`
+        person, time, query, count, segment, network1 .. network4    as above
+        page       a hash of the clicked URL or item, within its scope
+    """
+
+    folder: Path
+
+    def columns(self, table: str) -> Arrays:
+        return {
+            path.suffixes[0][1:]: np.asarray(np.load(path, mmap_mode="r"))
+            for path in sorted(self.folder.glob(f"{table}.*.npy"))
+        }
+
+    def sql(self, query: str, **tables: pa.Table) -> pa.Table:
+        """Run a query over `searches`, `clicks` and any further tables."""
+        with connect() as database:
+            for name, table in ({t: pa.table(self.columns(t)) for t in TABLES} | tables).items():
+                database.register(name, table)
+            return database.sql(query).to_arrow_table()
+
+    def save(self, table: str, **columns: Array) -> None:
+        self.folder.mkdir(exist_ok=True)
+        for name, column in columns.items():
+            path = self.folder / f"{table}.{name}.npy"
+            path.unlink(missing_ok=True)  # Not overwritten in place: it may be mapped.
+            np.save(path, column)
+
+    def renumber(self, ids: Ints) -> None:
+        """Replace provisional query numbers by their ids."""
+        searches, clicks = self.columns("searches"), self.columns("clicks")
+        lookup = np.append(ids, -1).astype(np.int32)  # so that -1 stays -1
+        self.save("searches", query=lookup[searches["query"]], previous=lookup[searches["previous"]])
+        self.save("clicks", query=lookup[clicks["query"]])

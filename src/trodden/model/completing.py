@@ -1,0 +1,48 @@
+"""`Model.complete`."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+from trodden.errors import InputError
+from trodden.model.base import ModelBase
+from trodden.search.limits import check_request
+from trodden.search.suggestion import Suggestion
+
+if TYPE_CHECKING:
+    from trodden.search.complete.reader import Completer
+
+Match = Literal["best", "prefix"]
+
+
+class Completing(ModelBase):
+    def complete(
+        self, text: str, k: int = 10, *, scope: str | None = None, match: Match = "best"
+    ) -> list[Suggestion]:
+        """The `k` best queries for what has been typed so far, ignoring case and accents.
+
+        Queries rank by distinct people, then by searches, then alphabetically. The score is the
+        query's people as a share of those of the scope's most popular query.
+        """
+        check_request(text, k)
+        if match != "prefix" and match != "best":
+            raise InputError(f"match must be 'best' or 'prefix', not {match!r}.")
+        return self._completer.by_prefix(text, k, scope)
+
+    def complete_many(
+        self, texts: Iterable[str], k: int = 10, *, scope: str | None = None, match: Match = "best"
+    ) -> list[list[Suggestion]]:
+        """What `complete` gives for each text, several times faster."""
+        if isinstance(texts, str):
+            raise InputError("complete_many takes a list of texts. For one text, use complete.")
+        texts = list(texts)
+        self.complete("", k, match=match)
+        for text in texts:
+            check_request(text)
+        return self._completer.by_prefixes(texts, k, scope)
+
+    @cached_property
+    def _completer(self) -> "Completer":
+        from trodden.search.complete.reader import Completer
+
+        return Completer(self.search_index)

@@ -1,0 +1,42 @@
+"""Answering `complete` from the arrays."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from trodden.jit import specialise
+from trodden.search.complete.prefix import PrefixIndex, best_for_each, complete_prefix
+from trodden.search.complete.trie import Trie
+from trodden.search.index import SearchIndex
+from trodden.search.lexicon import pack_suggestions
+from trodden.search.suggestion import Suggestion, unpack
+from trodden.text.fold import fold_prefix
+
+
+class Completer:
+    def __init__(self, index: SearchIndex) -> None:
+        arrays = index.arrays("complete")
+        trie = Trie(*(arrays[name] for name in Trie._fields))
+        self._scopes = index.scopes
+        self._index = PrefixIndex(trie, index.lexicon, arrays["popularity"])
+        self._complete = specialise(complete_prefix, self._index, 0, b"", 0)
+
+    def by_prefix(self, text: str, k: int, scope: str | None) -> list[Suggestion]:
+        root = self._scopes.get(scope)
+        if root is None:
+            return []
+        return unpack(self._complete(self._index, root, fold_prefix(text).encode(), k))  # type: ignore[arg-type]
+
+    def by_prefixes(self, texts: Sequence[str], k: int, scope: str | None) -> list[list[Suggestion]]:
+        root = self._scopes.get(scope)
+        if root is None:
+            return [[] for _ in texts]
+        trie, lexicon, popularity = self._index
+        lines = np.frombuffer(("\n".join(map(fold_prefix, texts)) + "\n").encode(), np.uint8)
+        queries, ends = best_for_each(trie, lexicon, root, lines, len(texts), k)
+        # Making the objects is most of the work, so a query that comes up again shares its object.
+        distinct, places = np.unique(queries, return_inverse=True)
+        made = unpack(pack_suggestions(lexicon, distinct, popularity[distinct]).data)
+        flat = np.fromiter(made, object, len(made))[places].tolist()
+        return [flat[start:end] for start, end in pairwise([0, *ends.tolist()])]

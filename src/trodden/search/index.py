@@ -1,0 +1,44 @@
+"""The search part of a model folder, opened: what every feature's reader is given."""
+
+from typing import Any
+
+from trodden.arrays import Arrays
+from trodden.errors import ModelError
+from trodden.search.lexicon import Directory, Lexicon, find_query
+from trodden.store.reading import Snapshot
+from trodden.text.fold import fold
+
+PART = "search"
+
+
+class SearchIndex:
+    """Query ids below `shown` may be suggested. A smaller id is a more popular query."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.meta: dict[str, Any] = snapshot.meta(PART)
+        arrays = snapshot.arrays(PART, "lexicon")
+        self.lexicon = Lexicon(arrays["data"], arrays["offsets"])
+        self.directory = Directory(arrays["hash_key"], arrays["hashes"], arrays["slots"])
+        self.people = arrays["people"]  # by id
+        self.shown = len(self.lexicon.offsets) // 2
+        # Rows without a scope answer to None. A scope that is not here knows no query.
+        self.scopes: dict[str | None, int] = {s: i for i, s in enumerate(self.meta["scopes"])}
+        if "" in self.scopes:
+            self.scopes[None] = self.scopes[""]
+
+    def has(self, feature: str) -> bool:
+        return self.snapshot.has(PART, feature)
+
+    def arrays(self, feature: str) -> Arrays:
+        """What the feature's builder returned."""
+        if not self.has(feature):
+            needs = self.meta["report"]["locked"].get(feature, "a new build")
+            raise ModelError(f"This model cannot answer `{feature}`: that needs {needs}.")
+        return self.snapshot.arrays(PART, feature)
+
+    def find(self, text: str, scope: str | None) -> int:
+        """The id of a query, shown or not, or -1."""
+        if scope not in self.scopes:
+            return -1
+        return find_query(self.directory, self.scopes[scope], fold(text).encode())

@@ -1,0 +1,130 @@
+"""The queries that a model knows, by id.
+
+Only queries that may be shown have their text stored. The others can be found by their key's
+keyed hash, so that a rare query still has related searches.
+"""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from trodden.arrays import Arrays, Bytes, Floats, Hashes, Ints
+from trodden.jit import kernel
+from trodden.text.hashing import derive_key, hash_each, siphash
+from trodden.text.strings import Strings, pack
+
+if TYPE_CHECKING:
+    from trodden.logs.log import Log
+
+_TEXT_FIELD = np.frombuffer(b"\x82\xa4text\xda", np.uint8)  # a map of two, and a string's marker
+_SCORE_FIELD = np.frombuffer(b"\xa5score\xcb", np.uint8)  # and a float's marker
+_RECORD_BYTES = len(_TEXT_FIELD) + 2 + len(_SCORE_FIELD) + 8
+
+
+class Lexicon(NamedTuple):
+    """String `2 * id` is a shown query's key; the next is its spelling, or empty if the same."""
+
+    data: Bytes
+    offsets: Ints
+
+    def key(self, query: int) -> str:
+        return Strings(*self).text(2 * query)
+
+    def text(self, query: int) -> str:
+        return Strings(*self).text(2 * query + 1) or self.key(query)
+
+
+class Directory(NamedTuple):
+    """An open-addressed table from scope and key to id, for all queries."""
+
+    hash_key: Hashes
+    hashes: Hashes  # by id
+    slots: Ints
+
+
+def compile_lexicon(log: "Log") -> Arrays:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    queries, shown = log.queries, log.queries.shown
+    keys, texts = queries.keys[:shown], queries.texts[:shown]
+    both = pa.concat_arrays([keys, pc.if_else(pc.equal(keys, texts), None, texts)])
+    data, offsets = pack(both.take(np.arange(2 * shown).reshape(2, shown).T.ravel()))
+    hash_key = derive_key(log.secret, "query")
+    hashes = hash_each(hash_key, pack(queries.keys)) + queries.scope.astype(np.uint64)
+    return {
+        "data": data,
+        "offsets": offsets,
+        "hash_key": hash_key,
+        "hashes": hashes,
+        "slots": _fill_slots(hashes),
+        "people": queries.people.clip(max=2**31 - 1).astype(np.int32),
+    }
+
+
+@kernel
+def _fill_slots(hashes: Hashes) -> Ints:
+    slots = np.full(len(hashes) * 3 // 2 + 1, -1, np.int32)
+    for query in range(len(hashes)):
+        slot = np.int64(hashes[query] % np.uint64(len(slots)))
+        while slots[slot] >= 0:
+            slot = (slot + 1) % len(slots)
+        slots[slot] = query
+    return slots
+
+
+@kernel
+def find_query(directory: Directory, scope: int, key: bytes | Bytes) -> int:
+    """The id of a folded query, shown or not, or -1."""
+    hash_key, hashes, slots = directory
+    wanted = siphash(hash_key, key, 0, len(key)) + np.uint64(scope)
+    slot = np.int64(wanted % np.uint64(len(slots)))
+    while slots[slot] >= 0 and hashes[slots[slot]] != wanted:
+        slot = (slot + 1) % len(slots)
+    return int(slots[slot])
+
+
+@kernel(inline="always")
+def key_span(lexicon: Lexicon, query: int) -> tuple[int, int]:
+    return np.int64(lexicon.offsets[2 * query]), np.int64(lexicon.offsets[2 * query + 1])  # type: ignore[return-value]
+
+
+@kernel(inline="always")
+def text_span(lexicon: Lexicon, query: int) -> tuple[int, int]:
+    start, middle = key_span(lexicon, query)
+    end = np.int64(lexicon.offsets[2 * query + 2])
+    return (middle, end) if end > middle else (start, middle)  # type: ignore[return-value]
+
+
+@kernel
+def pack_suggestions(lexicon: Lexicon, queries: Ints, scores: Floats) -> Bytes:
+    """These shown queries as MessagePack, for `suggestion.unpack`."""
+    size = 5
+    for query in queries:
+        start, end = text_span(lexicon, query)
+        size += _RECORD_BYTES + end - start
+    out = np.empty(size, np.uint8)
+    out[0] = 0xDD
+    at = _put_number(out, 1, len(queries), 4)
+    for i in range(len(queries)):
+        start, end = text_span(lexicon, queries[i])
+        at = _put_bytes(out, at, _TEXT_FIELD, 0, len(_TEXT_FIELD))
+        at = _put_number(out, at, end - start, 2)
+        at = _put_bytes(out, at, lexicon.data, start, end)
+        at = _put_bytes(out, at, _SCORE_FIELD, 0, len(_SCORE_FIELD))
+        at = _put_number(out, at, np.float64(scores[i]).view(np.int64), 8)  # type: ignore[arg-type]
+    return out
+
+
+@kernel(_nrt=False)
+def _put_bytes(out: Bytes, at: int, source: Bytes, start: int, end: int) -> int:
+    for i in range(end - start):  # Unsigned indices spare the check for negative ones.
+        out[np.uint64(at + i)] = source[np.uint64(start + i)]
+    return at + end - start
+
+
+@kernel(_nrt=False)
+def _put_number(out: Bytes, at: int, number: int, width: int) -> int:
+    for i in range(width):
+        out[np.uint64(at + i)] = (number >> 8 * (width - 1 - i)) & 0xFF
+    return at + width

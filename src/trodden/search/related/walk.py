@@ -1,0 +1,139 @@
+"""Random walks on the part of a graph that matters to one node.
+
+Hitting time (Mei, Zhou and Church, CIKM 2008) asks how soon a walk from each candidate reaches the
+source; personalised PageRank, where a walk from the source spends its time. Both spread a unit of
+probability from the source, one against the edges and one along them, so one kernel does both.
+"""
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+
+from trodden.arrays import Floats, Ints
+from trodden.jit import kernel
+from trodden.search.related.edges import Edges
+
+FAN_OUT = 48  # edges taken from one list, beyond the number of results wanted
+CARRIER_DISCOUNT = 0.25  # how much less a node matters if it only carries the walk
+
+
+class Subgraph(NamedTuple):
+    """Node 0 is the source. Node `v` spreads to `targets[starts[v] : starts[v + 1]]`."""
+
+    nodes: Ints  # their numbers in the whole graph
+    starts: Ints
+    targets: Ints
+    chances: Floats
+
+
+@kernel
+def explore(graph: Edges, source: int, budget: int, k: int) -> Subgraph:
+    """The `budget` edges that pass on the most probability, found best first."""
+    starts, edges = graph
+    nodes, reach = np.empty(budget + 1, np.int32), np.empty(budget + 1)
+    owners, targets = np.empty(budget, np.int32), np.empty(budget, np.int32)
+    chances = np.empty(budget)
+    slots = np.full(1 << int(np.log2(budget + 1) + 2), -1, np.int32)  # node number to place
+    nodes[0], reach[0] = source, 1.0
+    slots[_slot_of(slots, nodes, source)] = 0
+    # Each entry is the next edge of one list: minus what it passes on, its owner's list, the edge.
+    frontier = [(0.0, 0, 0) for _ in range(0)]
+    size, opened, taken = 1, 0, 0
+    while taken < budget:
+        for local in range(2 * opened, 2 * size):
+            whole = 2 * np.int64(nodes[local // 2]) + local % 2
+            if starts[whole] < starts[whole + 1]:
+                worth = _worth(reach[local // 2], edges[starts[whole]]["chance"], local)
+                heapq.heappush(frontier, (-worth, local, int(starts[whole])))
+        opened = size
+        if not frontier:
+            break
+        _, local, edge = frontier[0]
+        owner, node, chance = local // 2, edges[edge]["node"], edges[edge]["chance"]
+        slot = _slot_of(slots, nodes, node)
+        if slots[slot] < 0:
+            slots[slot], nodes[size], reach[size] = size, node, reach[owner] * chance
+            size += 1
+        owners[taken], targets[taken], chances[taken] = owner, slots[slot], chance
+        taken += 1
+        whole = 2 * np.int64(nodes[owner]) + local % 2
+        if edge + 1 < min(starts[whole + 1], starts[whole] + FAN_OUT + k):
+            worth = _worth(reach[owner], edges[edge + 1]["chance"], local)
+            heapq.heapreplace(frontier, (-worth, local, edge + 1))
+        else:
+            heapq.heappop(frontier)
+    return _by_owner(nodes[:size], owners[:taken], targets, chances)
+
+
+@kernel
+def spread(subgraph: Subgraph, worth: Floats, absorbing: bool) -> Floats:
+    """For each node, the sum over steps `t` of `worth[t]` times the probability that it holds.
+
+    With `absorbing`, what returns to the source stops there, which leaves first arrivals only.
+    What leaves the subgraph is lost: for hitting time, it never hits.
+    """
+    _, starts, targets, chances = subgraph
+    held, arriving, total = np.zeros((3, len(subgraph.nodes)))
+    held[0] = 1.0
+    for step in range(1, len(worth)):
+        for node in range(len(held)):
+            if held[node] > 0:
+                for edge in range(starts[node], starts[node + 1]):
+                    arriving[targets[edge]] += held[node] * chances[edge]
+        if absorbing:
+            arriving[0] = 0.0
+        for node in range(len(held)):
+            held[node], arriving[node] = arriving[node], 0.0
+            total[node] += worth[step] * held[node]
+    return total
+
+
+@kernel
+def nearest(
+    graph: Edges, source: int, worth: Floats, absorbing: bool, budget: int, below: int, k: int
+) -> tuple[Ints, Floats]:
+    """The `k` best nodes numbered below `below`, with their scores. Ties go to the smaller."""
+    subgraph = explore(graph, source, budget, k)
+    totals = spread(subgraph, worth, absorbing)
+    best, scores = np.empty(k + 1, np.int32), np.empty(k + 1, np.float32)
+    found = 0
+    for local in range(1, len(totals)):
+        node, score = subgraph.nodes[local], np.float32(totals[local])
+        if node >= below or score <= 0:
+            continue
+        place = found
+        while place > 0 and (score, -node) > (scores[place - 1], -best[place - 1]):
+            best[place], scores[place] = best[place - 1], scores[place - 1]
+            place -= 1
+        best[place], scores[place] = node, score
+        found = min(found + 1, k)
+    return best[:found], scores[:found]
+
+
+@kernel(inline="always")
+def _worth(reach: float, chance: float, local_list: int) -> float:
+    return float(reach * chance * (CARRIER_DISCOUNT if local_list % 2 else 1.0))
+
+
+@kernel(_nrt=False)
+def _slot_of(slots: Ints, nodes: Ints, node: int) -> int:
+    slot = (np.int64(node) * 0x9E3779B1 >> 16) & (len(slots) - 1)
+    while slots[slot] >= 0 and nodes[slots[slot]] != node:
+        slot = (slot + 1) & (len(slots) - 1)
+    return int(slot)
+
+
+@kernel
+def _by_owner(nodes: Ints, owners: Ints, targets: Ints, chances: Floats) -> Subgraph:
+    starts = np.zeros(len(nodes) + 2, np.int32)
+    for owner in owners:
+        starts[owner + 2] += 1
+    for node in range(2, len(starts)):
+        starts[node] += starts[node - 1]
+    sorted_targets, sorted_chances = np.empty(len(owners), np.uint32), np.empty(len(owners))
+    for edge in range(len(owners)):
+        place = starts[owners[edge] + 1]
+        sorted_targets[place], sorted_chances[place] = targets[edge], chances[edge]
+        starts[owners[edge] + 1] += 1
+    return Subgraph(nodes, starts[:-1], sorted_targets, sorted_chances)

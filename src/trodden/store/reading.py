@@ -1,0 +1,110 @@
+"""A fixed view of a model folder, which later builds do not disturb."""
+
+import math
+import mmap
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from trodden.arrays import Arrays
+from trodden.errors import ModelError
+from trodden.store import manifest, secret
+from trodden.store.manifest import File, Part
+
+# Larger files are checked when first used, so that opening stays instant.
+CHECK_ON_OPEN_BYTES = 16 << 20
+
+
+class Snapshot:
+    """Every file is mapped at once, so it stays readable after a rebuild has deleted it.
+
+    No byte reaches a kernel before its file has passed its checksum.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.parts = manifest.read(folder)
+        self._checked: set[str] = set()
+        while True:
+            try:
+                self._maps = {file.path: self._map(file) for file in self._served()}
+                break
+            except FileNotFoundError as error:
+                stale, self.parts = self.parts, manifest.read(folder)
+                if self.parts == stale:
+                    raise manifest.damaged(folder, f"{error.filename} is missing") from None
+            except OSError as error:
+                raise ModelError(f"Cannot read {error.filename}: {error.strerror}.") from error
+        for file in self._served():
+            if file.size <= CHECK_ON_OPEN_BYTES:
+                self._content(file)
+
+    @cached_property
+    def secret(self) -> bytes:
+        return secret.read(self.folder)
+
+    def has(self, part: str, name: str) -> bool:
+        return part in self.parts and name in self.parts[part].files
+
+    def part(self, part: str) -> Part:
+        if part not in self.parts:
+            raise ModelError(f"The model in {self.folder} has no {part} part. Build one into it.")
+        return self.parts[part]
+
+    def meta(self, part: str) -> dict[str, Any]:
+        return self.part(part).meta
+
+    def arrays(self, part: str, name: str) -> Arrays:
+        """The read-only arrays that `Draft.add_arrays` stored under this name."""
+        file = self.part(part).files[name]
+        content = self._content(file)
+        return {
+            label: np.frombuffer(
+                content, np.dtype(layout.dtype), math.prod(layout.shape), layout.offset
+            ).reshape(layout.shape)
+            for label, layout in file.arrays.items()
+        }
+
+    def path(self, part: str, name: str) -> Path:
+        """A checked file, for a library that wants a path. A later build deletes it."""
+        file = self.part(part).files[name]
+        path = self.folder / file.path
+        if not file.retained:
+            self._content(file)
+        elif not path.is_file():
+            raise manifest.damaged(self.folder, f"{file.path} is missing")
+        elif manifest.checksum_file(path) != file.checksum:
+            raise manifest.damaged(self.folder, f"{file.path} fails its checksum")
+        return path
+
+    def verify(self, *, retained: bool = True) -> None:
+        """Check every byte now. Retained files are checked if they were copied along at all."""
+        for part_name, part in self.parts.items():
+            for name, file in part.files.items():
+                if not file.retained or (retained and (self.folder / file.path).parent.exists()):
+                    self.path(part_name, name)
+
+    def is_current(self) -> bool:
+        return manifest.read(self.folder) == self.parts
+
+    def _served(self) -> list[File]:
+        return [f for part in self.parts.values() for f in part.files.values() if not f.retained]
+
+    def _map(self, file: File) -> mmap.mmap | bytes:
+        with (self.folder / file.path).open("rb") as handle:
+            size = handle.seek(0, 2)
+            if size != file.size:
+                problem = f"{file.path} has {size:,} bytes, and should have {file.size:,}"
+                raise manifest.damaged(self.folder, problem)
+            return mmap.mmap(handle.fileno(), 0, access=mmap.ACCESS_READ) if size else b""
+
+    def _content(self, file: File) -> mmap.mmap | bytes:
+        content = self._maps[file.path]
+        if file.path not in self._checked:
+            if xxhash.xxh3_64_hexdigest(content) != file.checksum:
+                raise manifest.damaged(self.folder, f"{file.path} fails its checksum")
+            self._checked.add(file.path)
+        return content

@@ -1,0 +1,144 @@
+"""Publishing one part of a model folder: readers see all of the old part, or all of the new."""
+
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from filelock import FileLock
+
+from trodden.arrays import Arrays
+from trodden.errors import Error, ModelError
+from trodden.store import manifest, secret
+from trodden.store.manifest import File, Layout, Part
+
+ALIGNMENT = 64  # a cache line
+LOCKS = ".locks"
+RETAINED = "events"
+_OUR_FILE = re.compile(r"g[0-9a-f]{12}-")
+
+
+@contextmanager
+def draft(folder: Path, part: str) -> Iterator["Draft"]:
+    """Wait for other writers of this part, then write it. Nothing shows before `publish`."""
+    try:
+        if (folder / manifest.MANIFEST).exists():
+            _published(folder)  # Refuse another program's folder before touching it.
+        (folder / LOCKS).mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / LOCKS / part):
+            try:
+                yield Draft(folder, part)
+            finally:
+                _delete_unpublished(folder, part)
+    except OSError as error:
+        where = error.filename or folder
+        raise ModelError(f"Cannot write the model: {where}: {error.strerror or error}.") from error
+
+
+class Draft:
+    """The next generation of one part. Get one from `draft`."""
+
+    def __init__(self, folder: Path, part: str) -> None:
+        self.folder = folder
+        self.part = part
+        self.previous = _published(folder).get(part)
+        self._generation = "g" + secrets.token_hex(6)
+        self._files: dict[str, File] = {}
+        with FileLock(folder / LOCKS / "manifest"):
+            if not (folder / secret.SECRET).exists():
+                _replace(folder / secret.SECRET, secret.generate(), mode=0o600)
+        self.secret = secret.read(folder)
+
+    @contextmanager
+    def add_file(self, name: str, *, retained: bool = False) -> Iterator[Path]:
+        """Yield a path for the caller to write. Retained files are for the folder's owner only."""
+        if retained:
+            (self.folder / RETAINED).mkdir(mode=0o700, exist_ok=True)
+        parent = self.folder / RETAINED / self.part if retained else self.folder / self.part
+        parent.mkdir(exist_ok=True)
+        path = parent / f"{self._generation}-{name}"
+        yield path
+        _sync(path)
+        relative = path.relative_to(self.folder).as_posix()
+        checksum = manifest.checksum_file(path)
+        self._files[name] = File(relative, path.stat().st_size, checksum, retained=retained)
+
+    def add_arrays(self, name: str, arrays: Arrays) -> None:
+        """Store arrays of numbers or records in one file, for `Snapshot.arrays` to map."""
+        layouts = {}
+        with self.add_file(name) as path, path.open("wb") as file:
+            for label, array in arrays.items():
+                file.write(bytes(-file.tell() % ALIGNMENT))
+                dtype: Any = array.dtype.descr if array.dtype.names else array.dtype.str
+                layouts[label] = Layout(dtype, array.shape, file.tell())
+                file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+        self._files[name].arrays = layouts
+
+    def keep(self, name: str) -> None:
+        """Carry a file over from the previous generation."""
+        assert self.previous is not None
+        self._files[name] = self.previous.files[name]
+
+    def publish(self, meta: dict[str, Any]) -> None:
+        """Replace the part. `meta` is anything small that encodes as JSON."""
+        part = Part(self._generation, self._files, msgspec.json.decode(msgspec.json.encode(meta)))
+        for parent in {p for file in self._files.values() for p in Path(file.path).parents}:
+            _sync(self.folder / parent)
+        with FileLock(self.folder / LOCKS / "manifest"):
+            parts = _published(self.folder) | {self.part: part}
+            _replace(self.folder / manifest.MANIFEST, manifest.encode(parts))
+
+
+def _published(folder: Path) -> dict[str, Part]:
+    """The parts to preserve. A damaged model has none, so that building again repairs it."""
+    if not (folder / manifest.MANIFEST).exists():
+        return {}
+    try:
+        return manifest.read(folder)
+    except manifest.NewerFormatError:
+        raise
+    except ModelError as error:
+        if isinstance(error.__cause__, OSError):
+            raise
+        if (folder / secret.SECRET).exists():
+            return {}
+        raise ModelError(
+            f"{folder} holds a {manifest.MANIFEST} that is not a Trodden model's. "
+            "Choose another folder."
+        ) from None
+
+
+def _delete_unpublished(folder: Path, part: str) -> None:
+    """Delete earlier generations, and what failed or killed writers left."""
+    with suppress(Error, OSError):  # Leftovers do no harm, and the next writer tries again.
+        # With a damaged manifest nothing is deleted: restoring it would bring the model back.
+        parts = manifest.read(folder) if (folder / manifest.MANIFEST).exists() else {}
+        live = {folder / file.path for p in parts.values() for file in p.files.values()}
+        for parent in (folder / part, folder / RETAINED / part):
+            for path in parent.glob("*"):
+                if _OUR_FILE.match(path.name) and path not in live:
+                    path.unlink()
+
+
+def _replace(path: Path, content: bytes, mode: int = 0o666) -> None:
+    temporary = path.with_name(f".{path.name}.new")
+    with open(temporary, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        file.write(content)
+    _sync(temporary)
+    temporary.replace(path)
+    _sync(path.parent)
+
+
+def _sync(path: Path) -> None:
+    if os.name == "nt" and path.is_dir():  # Windows cannot open a folder, and need not sync it.
+        return
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,1 @@
+"""Text as Trodden sees it: matching keys, keyed hashes and packed strings."""

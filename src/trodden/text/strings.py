@@ -1,0 +1,35 @@
+"""Many strings in two flat arrays, which kernels can read and files can hold."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from trodden.arrays import Bytes, Ints, read_only
+from trodden.errors import InputError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Strings(NamedTuple):
+    """String `i` is the UTF-8 in `data[offsets[i] : offsets[i + 1]]`."""
+
+    data: Bytes
+    offsets: Ints
+
+    def text(self, i: int) -> str:
+        return self.data[self.offsets[i] : self.offsets[i + 1]].tobytes().decode()
+
+
+def pack(strings: "pa.Array | pa.ChunkedArray | list[str]") -> Strings:
+    """Lay strings end to end. A null becomes an empty string."""
+    import pyarrow as pa
+
+    column = pa.chunked_array([pa.array(strings)] if isinstance(strings, list) else strings)
+    flat = column.cast(pa.large_string()).fill_null("").combine_chunks()
+    _, offset_buffer, data_buffer = flat.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int64)[flat.offset :][: len(flat) + 1]
+    data = np.frombuffer(data_buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
+    if len(data) >= 2**32:
+        raise InputError("The text to index is over the limit of 4 GiB. Raise min_users.")
+    return Strings(read_only(data), read_only((offsets - offsets[0]).astype(np.uint32)))
