@@ -1,5 +1,6 @@
 """The one way in which Trodden compiles a function."""
 
+import sys
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar, cast, overload
 
@@ -17,8 +18,9 @@ def interpret() -> None:
     A command that makes a single look-up is done long before Numba could be imported.
     """
     global _interpreting
-    _interpreting = True
-    np.seterr(over="ignore")  # Hashes wrap around on purpose.
+    if "numba" not in sys.modules:  # A compiled kernel could not call a plain one.
+        _interpreting = True
+        np.seterr(over="ignore")  # Hashes wrap around on purpose.
 
 
 @overload

@@ -62,7 +62,9 @@ class Log:
         """Call a function on each partition, possibly in other processes."""
         return [function(partition) for partition in self.partitions]
 
-    def count(self, sql: str, by: Sequence[str], having: str = "true", **tables: pa.Table) -> Arrays:
+    def count(
+        self, sql: str, by: Sequence[str], having: str = "true", **tables: pa.Table
+    ) -> Arrays:
         """Run SQL on each partition, and add up the rows that agree in the `by` columns.
 
         No person is in two partitions, so counts of distinct people add up too. `having` filters
@@ -150,7 +152,9 @@ def _share_out(
         FROM events JOIN spellings USING ({"query, scope" if "scope" in present else "query"})
     """
     if count == 1:
-        yield database.sql(f"SELECT {columns} FROM ({numbered}) ORDER BY {order_by}").to_arrow_table()
+        yield database.sql(
+            f"SELECT {columns} FROM ({numbered}) ORDER BY {order_by}"
+        ).to_arrow_table()
         return
     database.sql(numbered).write_parquet(str(scratch / "shares"), partition_by=["share"])
     for share in range(count):

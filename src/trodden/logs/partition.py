@@ -61,5 +61,7 @@ class Partition:
         """Replace provisional query numbers by their ids."""
         searches, clicks = self.columns("searches"), self.columns("clicks")
         lookup = np.append(ids, -1).astype(np.int32)  # so that -1 stays -1
-        self.save("searches", query=lookup[searches["query"]], previous=lookup[searches["previous"]])
+        self.save(
+            "searches", query=lookup[searches["query"]], previous=lookup[searches["previous"]]
+        )
         self.save("clicks", query=lookup[clicks["query"]])

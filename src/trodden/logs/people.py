@@ -25,4 +25,6 @@ def networks_of(address: str | None) -> tuple[str | None, ...]:
     except ValueError:
         return (None, None, None, address)
     parsed = getattr(parsed, "ipv4_mapped", None) or parsed
-    return tuple(f"{parsed.packed[: bits // 8].hex()}/{bits}" for bits in _PREFIX_BITS[parsed.version])
+    return tuple(
+        f"{parsed.packed[: bits // 8].hex()}/{bits}" for bits in _PREFIX_BITS[parsed.version]
+    )

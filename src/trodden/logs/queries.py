@@ -39,8 +39,10 @@ def number_queries(spellings: Spellings, totals: Totals, min_users: int) -> Quer
     by_key = np.empty(len(order), np.int32)
     by_key[order] = np.arange(len(order))
     commonest = np.lexsort((-totals.people, spellings.query))[starts]
-    texts = pc.binary_join(pc.utf8_split_whitespace(
-        pc.utf8_trim_whitespace(spellings.texts.take(commonest[order]))), pa.scalar(" ", pa.large_string()))
+    texts = pc.binary_join(
+        pc.utf8_split_whitespace(pc.utf8_trim_whitespace(spellings.texts.take(commonest[order]))),
+        pa.scalar(" ", pa.large_string()),
+    )
     return Queries(
         shown=int(shown.sum()),
         keys=spellings.keys.take(order),

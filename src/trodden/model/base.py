@@ -32,6 +32,9 @@ class ModelBase:
         """What the search build did with its log."""
         return msgspec.convert(self.snapshot.meta("search")["report"], Report)
 
+    def warm(self) -> None:
+        """Load every kernel now, so that no later look-up waits for one."""
+
     @cached_property
     def search_index(self) -> "SearchIndex":
         from trodden.search.index import SearchIndex

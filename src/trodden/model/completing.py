@@ -41,6 +41,11 @@ class Completing(ModelBase):
             check_request(text)
         return self._completer.by_prefixes(texts, k, scope)
 
+    def warm(self) -> None:
+        super().warm()
+        if self.snapshot.has("search", "complete"):
+            self._completer.by_prefixes([""], 1, next(iter(self.search_index.scopes)))
+
     @cached_property
     def _completer(self) -> "Completer":
         from trodden.search.complete.reader import Completer

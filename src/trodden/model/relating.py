@@ -21,6 +21,11 @@ class Relating(ModelBase):
         check_request(text, k)
         return self._relater.related(text, k, method, scope)
 
+    def warm(self) -> None:
+        super().warm()
+        if self.snapshot.has("search", "related"):
+            self._relater.warm()
+
     @cached_property
     def _relater(self) -> "Relater":
         from trodden.search.related.reader import Relater

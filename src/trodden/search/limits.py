@@ -12,6 +12,8 @@ def check_request(text: str, k: int = 1) -> None:
     if not isinstance(text, str):
         raise InputError(f"The text must be a string, not {type(text).__name__}.")
     if len(text) > MAX_TEXT_LENGTH:
-        raise InputError(f"The text has {len(text):,} characters. The limit is {MAX_TEXT_LENGTH:,}.")
+        raise InputError(
+            f"The text has {len(text):,} characters. The limit is {MAX_TEXT_LENGTH:,}."
+        )
     if not ((type(k) is int or isinstance(k, Integral)) and 1 <= k <= MAX_K):
         raise InputError(f"k must be a whole number from 1 to {MAX_K:,}, not {k!r}.")

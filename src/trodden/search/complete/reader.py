@@ -28,7 +28,9 @@ class Completer:
             return []
         return unpack(self._complete(self._index, root, fold_prefix(text).encode(), k))  # type: ignore[arg-type]
 
-    def by_prefixes(self, texts: Sequence[str], k: int, scope: str | None) -> list[list[Suggestion]]:
+    def by_prefixes(
+        self, texts: Sequence[str], k: int, scope: str | None
+    ) -> list[list[Suggestion]]:
         root = self._scopes.get(scope)
         if root is None:
             return [[] for _ in texts]

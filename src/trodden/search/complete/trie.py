@@ -56,7 +56,9 @@ def _grow(lexicon: Lexicon, by_key: Ints, scope_starts: Ints, nodes: Array) -> i
     for i in range(len(by_key)):
         start, end = key_span(lexicon, by_key[i])
         limit = min(end - start, last_end - last)
-        while shared[i] < limit and lexicon.data[start + shared[i]] == lexicon.data[last + shared[i]]:
+        while (
+            shared[i] < limit and lexicon.data[start + shared[i]] == lexicon.data[last + shared[i]]
+        ):
             shared[i] += 1
         lengths[i], last, last_end = end - start, start, end
 

@@ -21,16 +21,16 @@ class Edges(NamedTuple):
     edges: Array
 
 
-def lay_out(
-    owner: Ints, neighbour: Ints, chance: Floats, only_carries: Array, nodes: int
-) -> Edges:
+def lay_out(owner: Ints, neighbour: Ints, chance: Floats, only_carries: Array, nodes: int) -> Edges:
     """`only_carries` is by node. Equal chances are ordered by node number."""
     lists = 2 * owner.astype(np.int64) + only_carries[neighbour]
     starts = np.concatenate(([0], np.cumsum(np.bincount(lists, minlength=2 * nodes))))
     # The bits of a positive float sort like the float, so one integer sorts by both fields.
     keys = (~chance.astype(np.float32).view(np.uint32)).astype(np.uint64) << np.uint64(32)
     keys = _sort_into_lists(keys | neighbour.astype(np.uint64), lists, starts)
-    return Edges(starts, (keys ^ np.uint64(0xFFFFFFFF00000000)).astype("<u8", copy=False).view(EDGE))
+    return Edges(
+        starts, (keys ^ np.uint64(0xFFFFFFFF00000000)).astype("<u8", copy=False).view(EDGE)
+    )
 
 
 @kernel

@@ -42,14 +42,18 @@ class Relater:
             for name in ("inward", "outward")
         }
 
+    def warm(self) -> None:
+        self._index.find("", next(iter(self._index.scopes)))
+        self._walk(0, 1, METHODS["hitting-time"])
+
     def related(self, text: str, k: int, method: str, scope: str | None) -> list[Suggestion]:
         if method not in METHODS:
             raise InputError(f"There is no method {method!r}. Choose from: {', '.join(METHODS)}.")
-        direction, worth, absorbing = METHODS[method]
-        index = self._index
-        source = index.find(text, scope)
-        if source < 0:
-            return []
+        source = self._index.find(text, scope)
+        return self._walk(source, k, METHODS[method]) if source >= 0 else []
+
+    def _walk(self, source: int, k: int, method: Method) -> list[Suggestion]:
+        graph, index = self._graphs[method.direction], self._index
         budget = EDGE_BUDGET + EDGES_PER_RESULT * k
-        best = nearest(self._graphs[direction], source, worth, absorbing, budget, index.shown, k)
+        best = nearest(graph, source, method.worth, method.absorbing, budget, index.shown, k)
         return unpack(pack_suggestions(index.lexicon, *best).data)

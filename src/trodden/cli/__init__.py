@@ -1,0 +1,42 @@
+"""The `trodden` command: a thin door onto the library."""
+
+import logging
+import os
+import pkgutil
+import sys
+from importlib import import_module
+
+from cyclopts import App, CycloptsError, Parameter
+
+from trodden.cli import commands
+from trodden.errors import Error
+
+
+def make_app() -> App:
+    """Each module in `commands` is one command, imported only when it is asked for."""
+    app = App(
+        name="trodden",
+        help="Autocomplete and related searches, learned from your own search log.",
+        version=lambda: import_module("importlib.metadata").version("trodden"),
+        default_parameter=Parameter(negative=()),
+        result_action="return_none",
+    )
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.command(f"{commands.__name__}.{module.name}:command", name=module.name)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    logging.getLogger("trodden").addHandler(logging.NullHandler())  # Commands print their own.
+    try:
+        make_app()(arguments, exit_on_error=False)
+        sys.stdout.flush()
+    except CycloptsError:  # It has been printed.
+        sys.exit(2)
+    except BrokenPipeError:  # as in `trodden ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except (Error, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,75 @@
+"""Options that several commands share."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from trodden.errors import InputError
+
+if TYPE_CHECKING:
+    from trodden.model import Model
+
+ModelFolder = Annotated[Path, Parameter(help="The model folder.")]
+LogFiles = Annotated[list[str], Parameter(help="Log files, folders or globs.")]
+Json = Annotated[bool, Parameter(help="Print JSON.")]
+K = Annotated[int, Parameter(name=["-k", "--k"], help="How many results.")]
+Scope = Annotated[str | None, Parameter(help="The tenant, site or language, if the log has any.")]
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class LogOptions:
+    min_users: int | None = None
+    """Show a query only once this many people have searched it. [default: 3]"""
+
+    column: list[str] | None = None
+    """ROLE=NAME, such as query=Suchbegriff, for a header that is not recognised. Repeatable."""
+
+    date_order: Literal["dmy", "mdy"] | None = None
+    """How to read 01/02/2026, if no date in the file settles it."""
+
+    encoding: str | None = None
+    """The encoding of text that is not UTF-8 and has no byte-order mark, such as cp1252."""
+
+    query_parameter: str | None = None
+    """The URL parameter that holds the query in an access log, if it is not a usual one."""
+
+    ngrams: list[Path] | None = None
+    """A file of n-grams with counts, as evidence for units."""
+
+    titles: list[Path] | None = None
+    """A file of known names and titles, one a line, as evidence for units."""
+
+    entities: list[Path] | None = None
+    """A list of names of one entity type, as evidence for meanings. Repeatable."""
+
+    wikipedia: list[Path] | None = None
+    """A MediaWiki dump or a name-to-article table, as evidence for meanings."""
+
+    def settings(self) -> dict[str, Any]:
+        """Keyword arguments for `trodden.build`."""
+        given = asdict(self)
+        given["columns"] = parse_columns(given.pop("column")) or None
+        return {name: value for name, value in given.items() if value is not None}
+
+
+def parse_columns(pairs: list[str] | None) -> dict[str, str]:
+    columns = {}
+    for pair in pairs or ():
+        role, equals, name = pair.partition("=")
+        if not equals:
+            raise InputError(f"--column takes ROLE=NAME, such as query=Suchbegriff, not {pair!r}.")
+        columns[role.strip().lower()] = name
+    return columns
+
+
+def open_for_one_lookup(folder: Path) -> "Model":
+    """Open a model without Numba, which takes far longer to load than one look-up does to run."""
+    from trodden import jit
+
+    jit.interpret()
+    from trodden.model import Model
+
+    return Model(folder)

@@ -1,0 +1,1 @@
+"""Replaying a log, to learn whether Trodden helps on it."""

@@ -1,0 +1,21 @@
+"""Fields and replies that several endpoints share."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from trodden.search.limits import MAX_K, MAX_TEXT_LENGTH
+from trodden.search.suggestion import Suggestion
+
+Text = Annotated[str, Meta(max_length=MAX_TEXT_LENGTH)]
+K = Annotated[int, Meta(ge=1, le=MAX_K, description="How many results.")]
+Scope = Annotated[str | None, Meta(description="The tenant, site or language.")]
+
+
+class Suggestions(Struct):
+    query: str
+    suggestions: list[Suggestion]
+
+
+class Problem(Struct):
+    error: str
