@@ -1,6 +1,7 @@
 """Names for the array types that kernels and model files use."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,9 @@ Bytes = NDArray[np.uint8]
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Hashes = NDArray[np.uint64]
+
+# For kernels, where `int` leaves a number unsigned, and mixing the two kinds gives floats.
+signed = cast(Callable[[Any], int], np.int64)
 
 
 def read_only(array: Array) -> Array:

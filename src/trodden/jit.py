@@ -30,7 +30,7 @@ def kernel(**options: Any) -> Callable[[Callable[P, R]], Callable[P, R]]: ...
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Compile on first call, cache on disk, and release the GIL. Options go to `numba.njit`."""
     if function is None:
-        return lambda function: kernel(function, **options)  # type: ignore[call-overload]
+        return lambda function: kernel(function, **options)
     if _interpreting:
         return function
     from numba import njit

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from trodden.arrays import read_only
-from trodden.search.complete.trie import build_trie, collect, find_node
+from trodden.search.complete.trie import Trie, build_trie, collect, find_node
 from trodden.search.lexicon import Lexicon
 from trodden.text.fold import fold, fold_prefix
 from trodden.text.strings import pack
@@ -26,7 +26,7 @@ class MostPopular:
         self._roots = {scope: root for root, scope in enumerate(scopes)}
         by_key = read_only(np.argsort(order).astype(np.int32))
         trie = build_trie(self._lexicon, by_key, np.append(starts, len(entries)))
-        self._trie = trie._make(map(read_only, trie))
+        self._trie = Trie(*map(read_only, trie))
 
     def complete(self, text: str, k: int, scope: str | None) -> list[str]:
         root = self._roots.get(scope or "")

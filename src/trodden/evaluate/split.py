@@ -91,7 +91,8 @@ def _load(
     if not roles:
         raise InputError("The log holds no searches. `trodden build` reports why rows are skipped.")
     database.execute(f"""
-        CREATE VIEW events AS SELECT * REPLACE (coalesce(count, 1) AS count), file_row_number AS line
+        CREATE VIEW events AS
+        SELECT * REPLACE (coalesce(count, 1) AS count), file_row_number AS line
         FROM {read_parquet(path)}
     """)
     return roles

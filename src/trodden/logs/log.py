@@ -148,7 +148,7 @@ def _share_out(
     # Rows by no one in particular go by query, so that their people add up as well.
     numbered = f"""
         SELECT {", ".join(["spelling", "scope_number", "line", *walked])},
-            (CASE WHEN person > {UNKNOWN} THEN person ELSE query_number END % {count})::INTEGER AS share
+            (if(person > {UNKNOWN}, person, query_number::UBIGINT) % {count})::INTEGER AS share
         FROM events JOIN spellings USING ({"query, scope" if "scope" in present else "query"})
     """
     if count == 1:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from trodden.errors import InputError
 from trodden.model.base import ModelBase
-from trodden.search.limits import check_request
+from trodden.search.limits import check_request, check_texts
 from trodden.search.suggestion import Suggestion
 
 if TYPE_CHECKING:
@@ -37,8 +37,7 @@ class Completing(ModelBase):
             raise InputError("complete_many takes a list of texts. For one text, use complete.")
         texts = list(texts)
         self.complete("", k, match=match)
-        for text in texts:
-            check_request(text)
+        check_texts(texts)
         return self._completer.by_prefixes(texts, k, scope)
 
     def warm(self) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from trodden.arrays import Arrays, Bytes, Floats, Hashes, Ints
+from trodden.arrays import Arrays, Bytes, Floats, Hashes, Ints, signed
 from trodden.jit import kernel
 from trodden.text.hashing import derive_key, hash_each, siphash
 from trodden.text.strings import Strings, pack
@@ -86,14 +86,14 @@ def find_query(directory: Directory, scope: int, key: bytes | Bytes) -> int:
 
 @kernel(inline="always")
 def key_span(lexicon: Lexicon, query: int) -> tuple[int, int]:
-    return np.int64(lexicon.offsets[2 * query]), np.int64(lexicon.offsets[2 * query + 1])  # type: ignore[return-value]
+    return signed(lexicon.offsets[2 * query]), signed(lexicon.offsets[2 * query + 1])
 
 
 @kernel(inline="always")
 def text_span(lexicon: Lexicon, query: int) -> tuple[int, int]:
     start, middle = key_span(lexicon, query)
-    end = np.int64(lexicon.offsets[2 * query + 2])
-    return (middle, end) if end > middle else (start, middle)  # type: ignore[return-value]
+    end = signed(lexicon.offsets[2 * query + 2])
+    return (middle, end) if end > middle else (start, middle)
 
 
 @kernel

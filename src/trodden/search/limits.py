@@ -8,6 +8,12 @@ MAX_K = 1000
 MAX_TEXT_LENGTH = 1000  # characters
 
 
+def check_texts(texts: list[str]) -> None:
+    if set(map(type, texts)) != {str} or max(map(len, texts)) > MAX_TEXT_LENGTH:
+        for text in texts:
+            check_request(text)
+
+
 def check_request(text: str, k: int = 1) -> None:
     if not isinstance(text, str):
         raise InputError(f"The text must be a string, not {type(text).__name__}.")

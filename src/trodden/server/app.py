@@ -1,4 +1,4 @@
-"""The ASGI application. It is this small because a framework would take most of a request's time."""
+"""The ASGI application. A framework would take most of a request's time."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

@@ -12,7 +12,8 @@ from trodden.server.shapes import Problem
 
 def describe(routes: list[Route]) -> dict[str, Any]:
     types = [Problem, *(shape for route in routes for shape in (route.request, route.reply))]
-    references, schemas = msgspec.json.schema_components(types, "#/components/schemas/{name}")
+    template = "#/components/schemas/{name}"
+    references, schemas = msgspec.json.schema_components(types, ref_template=template)
     reference = dict(zip(types, references, strict=True))
 
     def content(shape: Any) -> dict[str, Any]:

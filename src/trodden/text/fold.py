@@ -6,7 +6,9 @@ import unicodedata
 # and letters that Arabic and Persian keyboards encode differently.
 _PLAIN = {
     **dict(zip("øđðłħıŧ", "oddlhit", strict=True)),
-    **{"æ": "ae", "œ": "oe", "þ": "th"},
+    "æ": "ae",
+    "œ": "oe",
+    "þ": "th",
     **dict(zip("يىكة", "ییکه", strict=True)),
     **dict.fromkeys("‘’ʼ", "'"),
     **dict.fromkeys("“”„", '"'),
@@ -14,7 +16,13 @@ _PLAIN = {
     "\N{ARABIC TATWEEL}": "",
     "\N{ZERO WIDTH NON-JOINER}": " ",
     # Korean vowels that take two key presses.
-    **{"ᅪ": "ᅩᅡ", "ᅫ": "ᅩᅢ", "ᅬ": "ᅩᅵ", "ᅯ": "ᅮᅥ", "ᅰ": "ᅮᅦ", "ᅱ": "ᅮᅵ", "ᅴ": "ᅳᅵ"},
+    "ᅪ": "ᅩᅡ",
+    "ᅫ": "ᅩᅢ",
+    "ᅬ": "ᅩᅵ",
+    "ᅯ": "ᅮᅥ",
+    "ᅰ": "ᅮᅦ",
+    "ᅱ": "ᅮᅵ",
+    "ᅴ": "ᅳᅵ",
 }
 # Marks that are optional in writing. Those of Indic scripts, Thai and Japanese are not.
 _ACCENT_BLOCKS = (range(0x300, 0x370), range(0x590, 0x700), range(0xFE00, 0xFE10))

@@ -8,7 +8,7 @@ import hashlib
 
 import numpy as np
 
-from trodden.arrays import Bytes, Hashes
+from trodden.arrays import Bytes, Hashes, signed
 from trodden.jit import kernel
 from trodden.text.strings import Strings
 
@@ -31,7 +31,7 @@ def hash_each(key: Hashes, strings: Strings) -> Hashes:
     data, offsets = strings
     hashes = np.empty(len(offsets) - 1, np.uint64)
     for i in range(len(hashes)):
-        hashes[i] = siphash(key, data, int(offsets[i]), int(offsets[i + 1]))
+        hashes[i] = siphash(key, data, signed(offsets[i]), signed(offsets[i + 1]))
     return hashes
 
 
@@ -39,9 +39,9 @@ def hash_each(key: Hashes, strings: Strings) -> Hashes:
 def siphash(key: Hashes, data: bytes | Bytes, start: int, end: int) -> Word:
     a, b = key[0] ^ Word(0x736F6D6570736575), key[1] ^ Word(0x646F72616E646F6D)
     c, d = key[0] ^ Word(0x6C7967656E657261), key[1] ^ Word(0x7465646279746573)
-    for block in range(np.int64(start), np.int64(end) + 1, 8):
+    for block in range(start, end + 1, 8):
         word = Word(end - start) << Word(56) if block + 8 > end else Word(0)
-        for i in range(min(8, np.int64(end) - block)):
+        for i in range(min(8, end - block)):
             word |= Word(data[block + i]) << Word(8 * i)
         a, b, c, d = _mix(a, b, c, d ^ word, 2)
         a ^= word

@@ -14,7 +14,7 @@ from trodden.search.suggestion import Suggestion, unpack
 
 ITERATIONS = 10  # Each is two steps: from a query to a page, and on to a query.
 DAMPING = 0.85
-EDGE_BUDGET = 1000
+EDGE_BUDGET = 450
 EDGES_PER_RESULT = 20
 
 

@@ -1,0 +1,51 @@
+import itertools
+
+import pyarrow as pa
+import pytest
+from hypothesis import HealthCheck, settings
+
+import trodden
+from tests.support import serving
+from trodden.demo.searches import generate
+
+# The first example of a test may wait for a kernel to compile.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def build(tmp_path):
+    """Build a model from rows (dictionaries of event columns) or a table, in a new folder."""
+    numbers = itertools.count()
+
+    def build(log, **options):
+        if isinstance(log, list):
+            names = dict.fromkeys(name for row in log for name in row)
+            log = pa.table({name: [row.get(name) for row in log] for name in names})
+        return trodden.build(log, tmp_path / f"model-{next(numbers)}", **options)
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def demo_log():
+    return generate(rows=40_000)
+
+
+@pytest.fixture(scope="session")
+def demo_model(demo_log, tmp_path_factory):
+    """Shared by many tests, so never written to."""
+    return trodden.build(demo_log, tmp_path_factory.mktemp("demo") / "model")
+
+
+@pytest.fixture(scope="session")
+def demo_server(demo_model):
+    """An HTTP client of a real server on the demo's model."""
+    with serving(demo_model.folder) as client:
+        yield client
