@@ -226,3 +226,12 @@ def test_fingerprints_follow_content(save):
     assert fingerprint(save(text(), "a")) != fingerprint(save(text(events=EVENTS[1:]), "b"))
     tea, jam = (pd.DataFrame({"query": [query]}, dtype="category") for query in ("tea", "jam"))
     assert fingerprint(tea) == fingerprint(tea.copy()) != fingerprint(jam)
+
+
+def test_the_fast_lane_for_json_reads_nested_keys_alike(read, save, monkeypatch):
+    records = [{"q": "tea", "user": {"id": n}} if n % 3 else {"q": "jam"} for n in range(20)]
+    log = save("\n".join(map(json.dumps, records)))
+    in_one_block = read(log)
+    monkeypatch.setattr(files, "BLOCK_BYTES", 100)
+    assert read(log) == in_one_block
+    assert in_one_block.column("user")[:4] == [None, "1", "2", None]

@@ -38,7 +38,9 @@ class Field:
     def gather(self, raw: Mapping[int, pa.Array]) -> pa.Array:
         if len(self.positions) == 1:
             return raw[self.positions[0]]
-        parts = (as_text(raw[position]) for position in self.positions)
+        parts = [as_text(raw[position]) for position in self.positions]
+        if self.glue == "-":
+            parts = [pc.coalesce(as_integers(part).cast(pa.string()), part) for part in parts]
         return pc.binary_join_element_wise(*parts, self.glue)
 
     def parse(self, values: pa.Array) -> pa.Array:

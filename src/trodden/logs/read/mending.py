@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from trodden.logs.events import Tally
@@ -57,6 +58,7 @@ class Mender:
         mark = rf"\x{ord(splitter.separator):02x}"
         cell = rf'(?:"(?:[^"\n]|"")*"| *(?:[^" {mark}\n][^{mark}\n]*)?)'
         self._regular = "^" + mark.join([cell] * len(headers)) + r"\n$"
+        self._figure = rf'(?:^|{mark})[" ]*[-+]?\d'
         self._divider = re.compile(f"{mark}(?! )")  # In prose, a space follows a comma.
 
     @property
@@ -68,32 +70,45 @@ class Mender:
         """Regular lines for Arrow to parse. An empty block marks the end of the file."""
         self._more_to_come = bool(block)
         block, self._held = self._held + block, b""
-        lines = split_lines(block)
+        lines = split_lines(block).view("binary")
         starts = np.frombuffer(lines.buffers()[1], np.int32)
-        regular = pc.match_substring_regex(lines.view("binary"), self._regular)
-        suspect = ~np.asarray(regular) | (np.diff(starts) == 1)
-        if self.at_rest and not suspect.any():
+        suspects = self._suspects(lines, blank=np.diff(starts) == 1)
+        if self.at_rest and not suspects:
             return block
-        texts = block.decode().split("\n")[:-1]
+        texts, offsets = block.decode().split("\n")[:-1], starts.tolist()
         pieces: list[bytes] = []
         done = 0
-        for line in [*np.flatnonzero(suspect).tolist(), len(texts)]:
+        for line in [*suspects, len(texts)]:
             while done < line and not self.at_rest:
                 done = self._take(texts, done, pieces)
             if done <= line:
-                pieces.append(block[starts[done] : starts[line]])
+                pieces.append(block[offsets[done] : offsets[line]])
                 done = self._take(texts, line, pieces) if line < len(texts) else line
         return b"".join(pieces)
 
+    def _suspects(self, lines: pa.Array, blank: np.ndarray) -> list[int]:
+        suspect = ~np.asarray(pc.match_substring_regex(lines, self._regular)) & ~blank
+        if blank.any():
+            # Arrow passes over a blank line, which only matters if a new table may follow it.
+            opens = suspect.copy()
+            if self._has_figures:
+                opens |= ~np.asarray(pc.match_substring_regex(lines, self._figure)) & ~blank
+            suspect |= blank & np.r_[opens[1:], True]
+        return np.flatnonzero(suspect).tolist()
+
     def _take(self, lines: list[str], first: int, pieces: list[bytes]) -> int:
         """Deal with the record that starts on this line, and return the line after it."""
+        line, width, separator = lines[first], len(self._headers), self._splitter.separator
+        if '"' not in line and 0 < (marks := line.count(separator)) < width and self.at_rest:
+            # Some exports leave out empty cells at the end of every other line.
+            pieces.append(f"{line}{separator * (width - 1 - marks)}\n".encode())
+            return first + 1
         last = self._last_line(lines, first)
         if last is None:
             self._held = ("\n".join(lines[first:]) + "\n").encode()
             return len(lines)
         cells, end = self._record(lines[first : last + 1])
-        width = len(self._headers)
-        if not lines[first].strip():
+        if not line.strip():
             self._after_gap, self._in_other_table = width > 1, False
         elif reason := self._reason_to_skip(cells):
             skip(self._tally, reason)
@@ -113,14 +128,18 @@ class Mender:
     def _record(self, span: list[str]) -> tuple[list[str], int]:
         """The cells of these lines as one record, or else of the first, and the lines used."""
         width = len(self._headers)
-        # Two rows with a stray quote each must not swallow the rows between them.
-        whole = sum(len(self._divider.findall(line)) >= width - 1 for line in span)
-        if len(span) > 1 and (whole < 2 or 2 * whole <= len(span)):
+        if len(span) > 1 and not self._are_rows(span):
             text = "\n".join(span) + "\n"
             cells, end = self._splitter.record(text)
             if end == len(text) and len(cells) == width:
                 return cells, len(span)
         return self._splitter.line(span[0]), 1
+
+    def _are_rows(self, span: list[str]) -> bool:
+        """Two rows with a stray quote each must not swallow the rows between them."""
+        sample = span[:3] + span[3:][-3:]
+        whole = sum(len(self._divider.findall(line)) >= len(self._headers) - 1 for line in sample)
+        return whole > 1 and 2 * whole > len(sample)
 
     def _reason_to_skip(self, cells: list[str]) -> str | None:
         width = len(self._headers)

@@ -2,17 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
 import msgspec
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
 
 from trodden.errors import InputError
 from trodden.logs.events import Tally
-from trodden.logs.read.columns import skip
+from trodden.logs.read.columns import as_one, skip
 from trodden.logs.read.files import File
 from trodden.logs.read.layout import MAX_COLUMNS
 
@@ -28,11 +30,7 @@ def is_json(head: bytes) -> bool:
     return bool(_LINES.match(head) or _DOCUMENT.match(head))
 
 
-def json_blocks(file: File, encoding: str | None) -> Iterator[bytes]:
-    """Blocks of JSON lines, whichever way the file is laid out."""
-    if not _DOCUMENT.match(next(file.chunks(encoding, 4096), b"")):
-        yield from file.blocks(encoding)
-        return
+def _document_as_lines(file: File, encoding: str | None) -> Iterator[bytes]:
     text = bytearray()
     for chunk in file.chunks(encoding):
         text += chunk
@@ -107,6 +105,15 @@ class JsonRows:
     def __init__(self, file: File, encoding: str | None) -> None:
         self._file = file
         self._encoding = encoding
+        self._is_document = bool(_DOCUMENT.match(next(file.chunks(encoding, 4096), b"")))
+
+    def blocks(self) -> Iterable[bytes]:
+        """Blocks of JSON lines, whichever way the file is laid out."""
+        return self._document if self._is_document else self._file.blocks(self._encoding)
+
+    @cached_property
+    def _document(self) -> list[bytes]:
+        return list(_document_as_lines(self._file, self._encoding))
 
     @property
     def headers(self) -> list[str]:
@@ -117,7 +124,7 @@ class JsonRows:
         """Takes a pass over the file, since a key may first appear on the last line."""
         paths: dict[tuple[str, ...], None] = {}
         known = _decoder([], msgspec.Raw, closed=True)
-        for block in json_blocks(self._file, self._encoding):
+        for block in self.blocks():
             try:
                 known.decode_lines(block)
             except (ValueError, RecursionError):
@@ -130,14 +137,43 @@ class JsonRows:
         paths = [self._paths[position] for position in wanted]
         keys = list(dict.fromkeys(path[0] for path in paths))
         decoder = _decoder(keys, Any, closed=False)
-        for block in json_blocks(self._file, self._encoding):
-            records = decode_lines(block, decoder, tally)
-            arrays = []
-            for key, *rest in paths:
-                values = list(map(attrgetter(f"key{keys.index(key)}"), records))
-                arrays.append(as_array([dig(value, *rest) for value in values] if rest else values))
-            if records:
+        types: list[pa.DataType] = []
+        for block in self.blocks():
+            if types and (arrays := _parse_uniform(block, paths, types)):
                 yield arrays
+            elif records := decode_lines(block, decoder, tally):
+                arrays = []
+                for key, *rest in paths:
+                    values = list(map(attrgetter(f"key{keys.index(key)}"), records))
+                    arrays.append(as_array([dig(v, *rest) for v in values] if rest else values))
+                types = [array.type for array in arrays]
+                yield arrays
+
+
+def _parse_uniform(
+    block: bytes, paths: list[tuple[str, ...]], types: list[pa.DataType]
+) -> list[pa.Array] | None:
+    """The fast lane, for a block of sound records whose values have the types seen so far."""
+
+    def struct(depth: int, members: list[int]) -> pa.DataType:
+        if len(paths[members[0]]) == depth:
+            return types[members[0]]
+        keys = {paths[n][depth]: None for n in members if len(paths[n]) > depth}
+        inner = {k: [n for n in members if paths[n][depth : depth + 1] == (k,)] for k in keys}
+        return pa.struct({key: struct(depth + 1, inner[key]) for key in keys})
+
+    try:
+        schema = pa.schema(struct(0, list(range(len(paths)))))
+        table = pyarrow.json.read_json(
+            pa.BufferReader(block),
+            pyarrow.json.ReadOptions(use_threads=False, block_size=len(block) + 1),
+            pyarrow.json.ParseOptions(schema, unexpected_field_behavior="ignore"),
+        )
+        table.validate(full=True)
+        records = as_one(table.to_struct_array())
+        return [pc.struct_field(records, list(path)) for path in paths] if len(records) else None
+    except pa.ArrowException:
+        return None
 
 
 def _decoder(keys: Sequence[str], kind: Any, *, closed: bool) -> msgspec.json.Decoder[Any]:
