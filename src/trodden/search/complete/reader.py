@@ -1,7 +1,9 @@
 """Answering `complete` from the arrays."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -35,10 +37,27 @@ class Completer:
         if root is None:
             return [[] for _ in texts]
         trie, lexicon, popularity = self._index
-        lines = np.frombuffer(("\n".join(map(fold_prefix, texts)) + "\n").encode(), np.uint8)
-        queries, ends = best_for_each(trie, lexicon, root, lines, len(texts), k)
+        prefixes = dict.fromkeys(texts)
+        lines = np.frombuffer(("\n".join(map(fold_prefix, prefixes)) + "\n").encode(), np.uint8)
+        queries, ends = best_for_each(trie, lexicon, root, lines, len(prefixes), k)
         # Making the objects is most of the work, so a query that comes up again shares its object.
         distinct, places = np.unique(queries, return_inverse=True)
-        made = unpack(pack_suggestions(lexicon, distinct, popularity[distinct]).data)
-        flat = np.fromiter(made, object, len(made))[places].tolist()
-        return [flat[start:end] for start, end in pairwise([0, *ends.tolist()])]
+        with _collector_paused():
+            made = unpack(pack_suggestions(lexicon, distinct, popularity[distinct]).data)
+            flat = np.fromiter(made, object, len(made))[places].tolist()
+            spans = dict(zip(prefixes, starmap(slice, pairwise([0, *ends.tolist()])), strict=True))
+            rows = [flat[spans[text]] for text in texts]
+            del made, flat, spans  # so that the next collection need not walk them
+        return rows
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Making many lists sets off garbage collections that find nothing, and double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
