@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 __all__ = ["Error", "InputError", "Model", "ModelError", "Suggestion", "build", "open"]
 
 _HOMES = {
+    "Graph": "search.related.graph",
     "Model": "model",
     "Suggestion": "search.suggestion",
     "build": "model",

@@ -2,18 +2,17 @@
 
 import logging
 import os
-import pkgutil
 import sys
 from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
 
 from trodden.cli import commands
+from trodden.cli.registry import add_commands
 from trodden.errors import Error
 
 
 def make_app() -> App:
-    """Each module in `commands` is one command, imported only when it is asked for."""
     app = App(
         name="trodden",
         help="Autocomplete and related searches, learned from your own search log.",
@@ -21,8 +20,7 @@ def make_app() -> App:
         default_parameter=Parameter(negative=()),
         result_action="return_none",
     )
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.command(f"{commands.__name__}.{module.name}:command", name=module.name)
+    add_commands(app, commands.__name__, commands.__path__)
     return app
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trodden.arrays import Ints
+from trodden.arrays import Bools, Ints
 from trodden.logs.searches import Totals
 from trodden.logs.spellings import Spellings
 
@@ -24,6 +24,7 @@ class Queries:
     scope: Ints  # an index into `scopes`
     people: Ints
     searches: Ints
+    fit: Bools  # passes every rule but the floor: fit for its own user's history, or as evidence
     by_key: Ints  # all ids, sorted by scope and key
     scopes: list[str]
 
@@ -50,6 +51,7 @@ def number_queries(spellings: Spellings, totals: Totals, min_users: int) -> Quer
         scope=spellings.scope[order],
         people=people[order],
         searches=totals.searches[order],
+        fit=np.ones(len(order), bool),
         by_key=by_key,
         scopes=spellings.scopes,
     )

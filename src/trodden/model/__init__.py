@@ -6,8 +6,11 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from trodden.model.answering import Answering
 from trodden.model.completing import Completing
+from trodden.model.recommending import Recommending
 from trodden.model.relating import Relating
+from trodden.model.understanding import Understanding
 
 if TYPE_CHECKING:
     from trodden.logs.read import Logs
@@ -15,7 +18,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger("trodden")
 
 
-class Model(Completing, Relating):
+class Model(Completing, Relating, Understanding, Recommending, Answering):
     """A model folder as it was when opened. It is safe to share between threads."""
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from trodden.arrays import Arrays
 from trodden.errors import ModelError
+from trodden.search.gate import Gate
 from trodden.search.lexicon import Directory, Lexicon, find_query
 from trodden.store.reading import Snapshot
 from trodden.text.fold import fold
@@ -22,6 +23,7 @@ class SearchIndex:
         self.directory = Directory(arrays["hash_key"], arrays["hashes"], arrays["slots"])
         self.people = arrays["people"]  # by id
         self.shown = len(self.lexicon.offsets) // 2
+        self.gate = Gate(snapshot.meta("blocks")["phrases"] if "blocks" in snapshot.parts else ())
         # Rows without a scope answer to None. A scope that is not here knows no query.
         self.scopes: dict[str | None, int] = {s: i for i, s in enumerate(self.meta["scopes"])}
         if "" in self.scopes:

@@ -1,0 +1,38 @@
+"""Running work on a Dask cluster."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+from trodden.errors import InputError, MissingExtraError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+CONNECT_SECONDS = 10
+
+
+@contextmanager
+def connect(address: str) -> Iterator["Client"]:
+    """A client of the scheduler at `address`, or of a new cluster on 127.0.0.1 for "local"."""
+    try:
+        from distributed import Client, LocalCluster
+    except ImportError:
+        raise MissingExtraError("cluster") from None
+    with ExitStack() as stack:
+        if address == "local":
+            cluster = LocalCluster(
+                n_workers=os.cpu_count(),
+                threads_per_worker=1,
+                host="127.0.0.1",
+                scheduler_kwargs={"dashboard": False},
+                dashboard_address="127.0.0.1:0",
+                worker_dashboard_address="127.0.0.1:0",
+            )
+            address = stack.enter_context(cluster).scheduler_address
+        try:
+            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+        yield stack.enter_context(client)

@@ -1,0 +1,47 @@
+"""The one gate that text passes on its way out of a model.
+
+A build has already kept out what is rare or unsafe. Blocked phrases are applied here, to results,
+so that blocking and unblocking need no build.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Protocol, TypeVar
+
+from trodden.text.fold import fold
+from trodden.text.safety import objection
+
+_DEEPEST_SEARCH = 4000
+
+
+class HasText(Protocol):
+    @property
+    def text(self) -> str: ...
+
+
+T = TypeVar("T", bound=HasText)
+
+
+class Gate:
+    def __init__(self, blocked: Iterable[str]) -> None:
+        self._blocked = [f" {phrase} " for phrase in blocked]
+        self.blocks_nothing = not self._blocked  # lets hot paths skip the gate
+        self.allows = lru_cache(maxsize=1 << 16)(self._allows)
+
+    def _allows(self, text: str) -> bool:
+        """For text that the build has vetted."""
+        return not any(phrase in f" {fold(text)} " for phrase in self._blocked)
+
+    def allows_unvetted(self, text: str) -> bool:
+        """For text that is put together or handed in at look-up time."""
+        return objection(fold(text)) is None and self.allows(text)
+
+    def top(self, find: Callable[[int], list[T]], k: int) -> list[T]:
+        """The first `k` allowed results, where `find(n)` gives the best `n`, allowed or not."""
+        wanted = k
+        while True:
+            found = find(wanted)
+            allowed = [result for result in found if self.allows(result.text)]
+            if len(allowed) >= k or len(found) < wanted or wanted >= _DEEPEST_SEARCH:
+                return allowed[:k]
+            wanted = min(2 * wanted + 4, _DEEPEST_SEARCH)
