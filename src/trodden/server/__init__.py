@@ -11,6 +11,7 @@ from granian.log import LogLevels
 from trodden.errors import InputError
 from trodden.model import Model
 from trodden.server.app import App
+from trodden.server.options import Options
 
 __all__ = ["App", "serve"]
 
@@ -31,8 +32,8 @@ def serve(folder: Path, *, host: str = "127.0.0.1", port: int = 8000, workers: i
         address=str(address[0]),
         port=port,
         workers=workers,
-        interface=Interfaces.ASGINL,
+        interface=Interfaces.RSGI,
         websockets=False,
         log_level=LogLevels.warning,
     )
-    server.serve(target_loader=partial(App, folder), wrap_loader=False)
+    server.serve(target_loader=partial(App, folder, Options()), wrap_loader=False)

@@ -6,42 +6,60 @@ from typing import Any
 
 import msgspec
 
-from trodden.server.routing import Route
+from trodden.server.routing import JSON, Route
 from trodden.server.shapes import Problem
+
+_BODY_TYPES = {"json": JSON, "form": "application/x-www-form-urlencoded"}
 
 
 def describe(routes: list[Route]) -> dict[str, Any]:
-    types = [Problem, *(shape for route in routes for shape in (route.request, route.reply))]
+    routes = [route for route in routes if route.documented]
+    shapes = (shape for route in routes for shape in (route.request, route.reply, route.accepts))
+    types = [Problem, *shapes]
     template = "#/components/schemas/{name}"
     references, schemas = msgspec.json.schema_components(types, ref_template=template)
-    reference = dict(zip(types, references, strict=True))
+    reference: dict[Any, Any] = dict(zip(types, references, strict=True)) | {bytes: {}}
 
-    def content(shape: Any) -> dict[str, Any]:
-        return {"content": {"application/json": {"schema": reference[shape]}}}
+    def content(shape: Any, media_type: str = JSON) -> dict[str, Any]:
+        return {"content": {media_type.partition(";")[0]: {"schema": reference[shape]}}}
+
+    def operation(route: Route, method: str) -> dict[str, Any]:
+        summary, _, description = (inspect.getdoc(route.handler) or "").partition("\n\n")
+        problem = Problem if isinstance(route.problem(400, ""), Problem) else bytes
+        described: dict[str, Any] = {
+            "operationId": f"{method}_{route.handler.__name__}",
+            "summary": summary,
+            "description": description,
+            "parameters": [
+                {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
+                for name in route.pattern.groupindex
+            ],
+            "responses": {
+                "200": {"description": "Success.", **content(route.reply, route.media_type)},
+                "4XX": {"description": "The request cannot be answered.", **content(problem)},
+            },
+            "security": [{"key": []}] if route.admin else [{}, {"key": []}],
+        }
+        if method == "post" and route.body != "raw":
+            body = content(route.request, _BODY_TYPES[route.body])
+            return described | {"requestBody": {"required": True, **body}}
+        if method == "post":
+            described["requestBody"] = {"required": True, **content(route.accepts)}
+        fields = schemas[reference[route.request]["$ref"].rpartition("/")[2]]
+        described["parameters"] += [
+            {"name": name, "in": "query", "required": name in fields["required"], "schema": of}
+            for name, of in fields["properties"].items()
+        ]
+        return described
 
     paths: dict[str, dict[str, Any]] = {}
     for route in routes:
-        summary, _, description = (inspect.getdoc(route.handler) or "").partition("\n\n")
-        operation = paths.setdefault(route.path, {})[route.method.lower()] = {
-            "operationId": route.handler.__name__,
-            "summary": summary,
-            "description": description,
-            "responses": {
-                "200": {"description": "Success.", **content(route.reply)},
-                "4XX": {"description": "The request cannot be answered.", **content(Problem)},
-            },
-        }
-        if route.method == "POST":
-            operation["requestBody"] = {"required": True, **content(route.request)}
-        else:
-            fields = schemas[reference[route.request]["$ref"].rpartition("/")[2]]
-            operation["parameters"] = [
-                {"name": name, "in": "query", "required": name in fields["required"], "schema": of}
-                for name, of in fields["properties"].items()
-            ]
+        for method in map(str.lower, route.methods):
+            paths.setdefault(route.path, {})[method] = operation(route, method)
+    key = {"type": "http", "scheme": "bearer", "description": "The admin key, or a scoped key."}
     return {
         "openapi": "3.1.0",
         "info": {"title": "Trodden", "version": version("trodden")},
         "paths": paths,
-        "components": {"schemas": schemas},
+        "components": {"schemas": schemas, "securitySchemes": {"key": key}},
     }

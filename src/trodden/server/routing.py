@@ -1,37 +1,100 @@
 """Declaring an endpoint: a typed function, from which its parsing and its OpenAPI entry follow."""
 
 import pkgutil
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from typing import Any, Literal, get_type_hints
 
 import msgspec
+from msgspec import inspect
 
-from trodden.model import Model
 from trodden.server import routes
+from trodden.server.shapes import Problem
 
-Handler = Callable[[Model, Any], Any]
+Method = Literal["GET", "POST"]
+Handler = Callable[..., Any]
+
+JSON = "application/json"
+GUARDED = ("user", "ip", "scope")  # the fields that `server.access` checks
 
 
-@dataclass(frozen=True)
+def _problem(status: int, message: str) -> object:
+    return Problem(message)
+
+
+@dataclass(frozen=True, eq=False)
 class Route:
-    method: Literal["GET", "POST"]
-    path: str
+    methods: tuple[Method, ...]
+    path: str  # "{name}" matches one segment, which goes to `Call.segments`
     handler: Handler
-    request: type[msgspec.Struct]  # from the query string of a GET, or the JSON body of a POST
+    request: type[msgspec.Struct]
     reply: Any
-    slow: bool  # whether to run on a thread, so that it cannot stall autocomplete
+    takes_call: bool
+    slow: bool = False
+    admin: bool = False
+    body: Literal["json", "form", "raw"] = "json"
+    accepts: Any = bytes
+    media_type: str = JSON
+    headers: tuple[tuple[str, str], ...] = ()
+    problem: Callable[[int, str], object] = _problem
+    documented: bool = True
+
+    @cached_property
+    def fields(self) -> dict[str, inspect.Field]:
+        shape = inspect.type_info(self.request)
+        assert isinstance(shape, inspect.StructType)
+        return {field.encode_name: field for field in shape.fields}
+
+    @cached_property
+    def lists(self) -> frozenset[str]:
+        """The fields that a query string gives by repeating their name."""
+        return frozenset(
+            name
+            for name, field in self.fields.items()
+            if any(isinstance(kind, inspect.CollectionType) for kind in _kinds(field.type))
+        )
+
+    @cached_property
+    def guarded(self) -> tuple[str, ...]:
+        return tuple(field.name for field in self.fields.values() if field.name in GUARDED)
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(re.sub(r"\\{(\w+)\\}", r"(?P<\1>[^/]+)", re.escape(self.path)))
 
 
 def route(
-    method: Literal["GET", "POST"], path: str, *, slow: bool = False
+    method: Method | tuple[Method, ...], path: str, **options: Any
 ) -> Callable[[Handler], Route]:
-    """Turn `def handler(model: Model, request: SomeStruct) -> SomeReply` into an endpoint."""
+    """Turn `def handler(model: Model, request: SomeStruct) -> SomeReply` into an endpoint.
+
+    The request comes from the query string of a GET, or the body of a POST. Its fields `user`,
+    `ip` and `scope` have passed `server.access`. A third parameter, `call: Call`, gives the rest
+    of the HTTP request. The reply is encoded as JSON unless it is `bytes`. Options:
+
+    - `slow`: run on another thread, so that it cannot stall autocomplete
+    - `admin`: require the admin key
+    - `body`: "json", "form", or "raw" to leave `call.body` alone and read the query string
+    - `accepts`: the type of a raw body, for the OpenAPI document
+    - `media_type`, `headers`: of the reply
+    - `problem`: makes an error's JSON from its status and message
+    - `documented`: whether the OpenAPI document lists it
+    """
 
     def declare(handler: Handler) -> Route:
         hints = get_type_hints(handler)
-        return Route(method, path, handler, hints["request"], hints["return"], slow)
+        methods = (method,) if isinstance(method, str) else method
+        declared = Route(
+            methods, path, handler, hints["request"], hints["return"], "call" in hints, **options
+        )
+        for field in declared.fields.values():
+            for kind in _kinds(field.type):
+                if any(inner.name in GUARDED for inner in getattr(kind, "fields", ())):
+                    raise TypeError(f"{path}: {GUARDED} are only checked at a request's top level.")
+        return declared
 
     return declare
 
@@ -41,3 +104,12 @@ def all_routes() -> list[Route]:
     names = [module.name for module in pkgutil.iter_modules(routes.__path__)]
     modules = [import_module(f"{routes.__name__}.{name}") for name in names]
     return [value for m in modules for value in vars(m).values() if isinstance(value, Route)]
+
+
+def _kinds(kind: Any) -> Iterator[inspect.Type]:
+    """A type, and those that it is made of."""
+    yield kind
+    inner = [getattr(kind, name, None) for name in ("type", "item_type", "value_type")]
+    inner += [*getattr(kind, "types", ()), *(field.type for field in getattr(kind, "fields", ()))]
+    for part in filter(None, inner):
+        yield from _kinds(part)

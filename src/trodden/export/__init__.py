@@ -1,0 +1,1 @@
+"""A model's suggestions in the formats of other engines and tools."""

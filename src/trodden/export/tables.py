@@ -1,0 +1,89 @@
+"""Writing results to a file, whole or not at all, and so that a spreadsheet reads text as text."""
+
+import os
+import secrets
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as csv
+import pyarrow.parquet as pq
+
+from trodden.errors import InputError
+
+TableFormat = Literal["csv", "tsv", "parquet"]
+
+# A cell that starts like a formula. A spreadsheet set to another separator than ours also starts
+# a cell after that separator, quotes or no quotes.
+_FORMULA = r'(^|[;\t\r\n])([\s"]*[=+\-@＝＋－＠])'
+
+
+@contextmanager
+def writing(path: Path | None) -> Iterator[BinaryIO]:
+    """Standard output, or a file that takes the place of `path` once it is complete."""
+    if path is None:
+        yield sys.stdout.buffer
+    elif path.exists() and not path.is_file():  # a pipe or a device
+        with path.open("wb") as file:
+            yield file
+    else:
+        target = Path(os.path.realpath(path))
+        draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
+        try:
+            with draft.open("xb") as file:
+                yield file
+            draft.replace(target)
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def write_table(
+    rows: pa.Table | Iterable[pa.Table], path: Path | None, format: TableFormat | None = None
+) -> None:
+    """Write a table, or one or more pieces of one. The format defaults to the path's, or CSV.
+
+    In CSV and TSV, text that a spreadsheet would run gains an apostrophe, and a file that is not
+    all ASCII gains the byte-order mark without which Excel garbles it.
+    """
+    suffix = path.suffix.lower().lstrip(".") if path else ""
+    chosen = format or (suffix if suffix in ("tsv", "parquet") else "csv")
+    pieces = iter([rows] if isinstance(rows, pa.Table) else rows)
+    first = next(pieces)
+    with writing(path) as file:
+        if chosen == "parquet":
+            with pq.ParquetWriter(file, first.schema) as writer:
+                for piece in chain([first], pieces):
+                    writer.write_table(piece)
+            return
+        if path and not (isinstance(rows, pa.Table) and _is_ascii(rows)):
+            file.write("\N{BYTE ORDER MARK}".encode())
+        for piece in chain([first], pieces):
+            options = csv.WriteOptions(
+                include_header=piece is first, delimiter="\t" if chosen == "tsv" else ","
+            )
+            csv.write_csv(_defused(piece), file, options)
+
+
+def _defused(table: pa.Table) -> pa.Table:
+    def defuse(column: pa.Array) -> pa.Array:
+        return pc.replace_substring_regex(column.cast(pa.large_string()), _FORMULA, r"\1'\2")
+
+    columns = [defuse(column) if _is_text(column.type) else column for column in table.columns]
+    return pa.table(columns, names=defuse(pa.array(table.column_names)).to_pylist())
+
+
+def _is_ascii(table: pa.Table) -> bool:
+    texts = [column.cast(pa.large_string()) for column in table.columns if _is_text(column.type)]
+    return all(pc.all(pc.string_is_ascii(text), min_count=0).as_py() for text in texts)
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return kind in (pa.string(), pa.large_string(), pa.string_view())

@@ -1,0 +1,82 @@
+"""Who may ask for what. Every request passes here, so no route has to remember the rules."""
+
+import hmac
+from typing import Any
+
+from msgspec.structs import replace
+
+from trodden.server.addresses import is_local
+from trodden.server.call import Call, RefusalError
+from trodden.server.keys import scope_of
+from trodden.server.parsing import parse_form
+from trodden.server.routing import Route
+
+_UNSIGNED = "counts only if it is signed, as by model.sign, or comes with the admin key."
+
+
+def guard(route: Route, call: Call, request: Any) -> Any:
+    """The request, with only the identity and the scope that the caller has proved."""
+    for name in route.guarded:
+        claimed = getattr(request, name)
+        if name == "scope":
+            proved = scope_for(call, claimed)
+        elif claimed is None:
+            continue
+        elif (proved := identity(call, claimed)) is None:
+            if route.fields[name].required:
+                raise RefusalError(403, f"`{name}` {_UNSIGNED}")
+            call.reply_headers += (("trodden-warning", f"{name} was ignored: it {_UNSIGNED}"),)
+        if proved != claimed:
+            request = replace(request, **{name: proved})
+    return request
+
+
+def identity(call: Call, claimed: object) -> Any:
+    """The admin key vouches for a plain id."""
+    return claimed if is_admin(call) else None
+
+
+def scope_for(call: Call, wanted: str | None, key: str | None = None) -> str | None:
+    """The scope to answer from: the one asked for if that is allowed, or else the key's."""
+    if key is None:
+        key = _key_in_header(call)
+        if not key and "key=" in call.http.query_string:
+            key = parse_form(call.http.query_string).get("key", "")
+    if key.startswith("sk.") and not is_admin(call):
+        granted = scope_of(call.model.snapshot.secret, key)
+        if granted is None:
+            raise RefusalError(401, "This key has expired, or was not made for this model.")
+        if wanted and wanted != granted:
+            raise RefusalError(403, "This key is for another scope.")
+        return granted
+    if not wanted or _may_choose(call) or is_admin(call):
+        return wanted
+    raise RefusalError(
+        401,
+        "This scope needs its key, from: trodden key MODEL SCOPE. "
+        "If all scopes are public, as languages are, serve with --scopes open.",
+    )
+
+
+def is_admin(call: Call) -> bool:
+    """Only a header carries the admin key, since URLs end up in logs."""
+    expected = call.service.admin_key
+    return bool(expected) and hmac.compare_digest(_key_in_header(call).encode(), expected)
+
+
+def require_admin(call: Call) -> None:
+    if not is_admin(call):
+        raise RefusalError(
+            401,
+            "This needs the admin key. Serve with TRODDEN_ADMIN_KEY set, and send it as "
+            "`Authorization: Bearer KEY`.",
+        )
+
+
+def _may_choose(call: Call) -> bool:
+    policy = call.service.options.scopes
+    return policy == "open" or (policy == "local" and is_local(call))
+
+
+def _key_in_header(call: Call) -> str:
+    return call.header("authorization").partition(" ")[2]

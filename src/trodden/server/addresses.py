@@ -1,0 +1,47 @@
+"""Where a request comes from."""
+
+import ipaddress
+import re
+from functools import lru_cache
+
+from trodden.server.call import Call
+
+Network = ipaddress.IPv4Network | ipaddress.IPv6Network
+
+LOCALHOST = re.compile(r"(localhost|127\.\d+\.\d+\.\d+|\[::1\]|\[::ffff:127[\d.]+\])(:\d+)?")
+_PROXY_HEADERS = ("x-forwarded-for", "forwarded", "x-real-ip", "via")
+
+
+def is_local(call: Call) -> bool:
+    """Whether the caller is on this machine, and shows no sign of passing on another's request."""
+    return bool(
+        LOCALHOST.fullmatch(call.http.client)
+        and LOCALHOST.fullmatch(call.header("host") or call.http.authority or "")
+        and not any(name in call.http.headers for name in _PROXY_HEADERS)
+    )
+
+
+def sender(call: Call, proxies: tuple[Network, ...]) -> str:
+    """The nearest address that is not a trusted proxy's. Any beyond it may be invented."""
+    lines = [value for name, value in call.http.headers.items() if name == "x-forwarded-for"]
+    hops = [hop for line in lines for hop in line.split(",")] + [call.http.client]
+    while len(hops) > 1 and _is_in(_without_port(hops[-1]), proxies):
+        hops.pop()
+    return _without_port(hops[-1])
+
+
+def _without_port(hop: str) -> str:
+    hop = hop.strip()
+    if hop.startswith("["):
+        return hop[1:].partition("]")[0]
+    return hop.partition(":")[0] if hop.count(":") == 1 else hop
+
+
+@lru_cache(maxsize=1024)
+def _is_in(address: str, networks: tuple[Network, ...]) -> bool:
+    try:
+        parsed = ipaddress.ip_address(address)
+    except ValueError:
+        return False
+    parsed = getattr(parsed, "ipv4_mapped", None) or parsed
+    return any(parsed in network for network in networks)

@@ -1,0 +1,32 @@
+"""One HTTP request, for the routes that need more of it than their typed fields."""
+
+from typing import TYPE_CHECKING
+
+import msgspec
+from granian.rsgi import Scope
+
+from trodden.errors import Error
+from trodden.model import Model
+
+if TYPE_CHECKING:
+    from trodden.server.service import Service
+
+
+class Call(msgspec.Struct, gc=False):
+    service: "Service"
+    model: Model  # the same from start to finish, whatever is published meanwhile
+    http: Scope
+    segments: dict[str, str]  # of the path, by their names in the route's pattern
+    body: bytes = b""
+    reply_headers: tuple[tuple[str, str], ...] = ()
+
+    def header(self, name: str) -> str:
+        return self.http.headers.get(name) or ""
+
+
+class RefusalError(Error):
+    """Answer with this status. Other errors of the library's are a 400, or a model's a 404."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status

@@ -1,0 +1,43 @@
+"""What an operator can choose."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    host: str = "127.0.0.1"
+    """The address to listen on. The default is reachable from this machine only."""
+
+    port: int = 8000
+    """The port to listen on."""
+
+    workers: int = 1
+    """How many processes answer requests. They share the model's memory."""
+
+    cors: list[str] = field(default_factory=list)
+    """An origin whose pages may call the server, such as https://shop.example, or * for all.
+    Repeatable. [default: pages served from localhost]"""
+
+    scopes: Literal["local", "keyed", "open"] = "local"
+    """Who may name a scope without its key from `trodden key`: callers on this machine that do
+    not come through a proxy, nobody, or everybody."""
+
+    events: bool = False
+    """Accept UBI records at POST /v1/events, for `trodden update` to learn from."""
+
+    event_rate: int = 6000
+    """How many records one address may send to one worker in a minute."""
+
+    trusted_proxy: list[str] = field(default_factory=list)
+    """The address or network of a proxy whose X-Forwarded-For names the caller. Repeatable."""
+
+    max_body: int = 1 << 20
+    """The largest request body, in bytes."""
+
+    search_url: str | None = None
+    """Your results page, such as https://shop.example/find?q={searchTerms}, for browsers that add
+    the site as a search engine."""
+
+    access_log: bool = False
+    """Log each request's path, status and duration. Query text is never logged."""
