@@ -1,11 +1,14 @@
 """`Model.complete`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from trodden.errors import InputError
 from trodden.model.base import ModelBase
+from trodden.search import signing
+from trodden.search.complete.keystrokes import Typed
 from trodden.search.limits import check_request, check_texts
 from trodden.search.suggestion import Suggestion
 
@@ -17,7 +20,15 @@ Match = Literal["best", "prefix"]
 
 class Completing(ModelBase):
     def complete(
-        self, text: str, k: int = 10, *, scope: str | None = None, match: Match = "best"
+        self,
+        text: str,
+        k: int = 10,
+        user: str | None = None,
+        recent: Sequence[str] = (),
+        typed: Typed = (),
+        at: datetime | None = None,
+        scope: str | None = None,
+        match: Match = "best",
     ) -> list[Suggestion]:
         """The `k` best queries for what has been typed so far, ignoring case and accents.
 
@@ -39,6 +50,19 @@ class Completing(ModelBase):
         self.complete("", k, match=match)
         check_texts(texts)
         return self._completer.by_prefixes(texts, k, scope)
+
+    def sign(self, user: str) -> str:
+        """A user id with its signature, for that user's browser to send to the server."""
+        return signing.sign(self.signing_key, user)
+
+    def verify_user(self, signed: str) -> str | None:
+        """The user id in what `sign` returned, or None if the signature is wrong."""
+        return signing.verify(self.signing_key, signed)
+
+    @cached_property
+    def signing_key(self) -> str:
+        """The secret with which another program can sign user ids. It outlives rebuilds."""
+        return signing.signing_key(self.snapshot.secret)
 
     def warm(self) -> None:
         super().warm()

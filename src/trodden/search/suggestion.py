@@ -10,6 +10,8 @@ class Suggestion(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
 
     text: str
     score: float
+    highlights: tuple[tuple[int, int], ...] = ()
+    """The parts of `text` that match what was typed, as starts and ends in code points."""
 
     def __iter__(self) -> Iterator[str | float]:
         return iter((self.text, self.score))

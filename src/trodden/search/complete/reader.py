@@ -20,7 +20,7 @@ class Completer:
     def __init__(self, index: SearchIndex) -> None:
         arrays = index.arrays("complete")
         trie = Trie(*(arrays[name] for name in Trie._fields))
-        self._scopes = index.scopes
+        self._scopes, self._gate = index.scopes, index.gate
         self._index = PrefixIndex(trie, index.lexicon, arrays["popularity"])
         self._complete = specialise(complete_prefix, self._index, 0, b"", 0)
 
@@ -28,14 +28,17 @@ class Completer:
         root = self._scopes.get(scope)
         if root is None:
             return []
-        return unpack(self._complete(self._index, root, fold_prefix(text).encode(), k))  # type: ignore[arg-type]
+        key = fold_prefix(text).encode()
+        if self._gate.blocks_nothing:
+            return unpack(self._complete(self._index, root, key, k))  # type: ignore[arg-type]
+        return self._gate.top(lambda n: unpack(self._complete(self._index, root, key, n).data), k)
 
     def by_prefixes(
         self, texts: Sequence[str], k: int, scope: str | None
     ) -> list[list[Suggestion]]:
         root = self._scopes.get(scope)
-        if root is None:
-            return [[] for _ in texts]
+        if root is None or not self._gate.blocks_nothing:
+            return [self.by_prefix(text, k, scope) for text in texts]
         trie, lexicon, popularity = self._index
         prefixes = dict.fromkeys(texts)
         lines = np.frombuffer(("\n".join(map(fold_prefix, prefixes)) + "\n").encode(), np.uint8)
