@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import trodden
-from tests.support import serving
+from tests.support import serving, texts
 from trodden.demo.searches import generate
 
 # The first example of a test may wait for a kernel to compile.
@@ -49,3 +49,19 @@ def demo_server(demo_model):
     """An HTTP client of a real server on the demo's model."""
     with serving(demo_model.folder) as client:
         yield client
+
+
+@pytest.fixture
+def same_answers():
+    """Assert that two models suggest the same for their popular queries."""
+
+    def answers(model, query):
+        return [texts(found) for found in (model.complete(query[:3]), model.related(query))]
+
+    def compare(model, reference):
+        queries = texts(reference.complete("", 60, match="prefix"))
+        assert queries == texts(model.complete("", 60, match="prefix")) != []
+        for query in queries:
+            assert answers(model, query) == answers(reference, query)
+
+    return compare

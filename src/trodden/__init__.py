@@ -10,17 +10,15 @@ from typing import TYPE_CHECKING, Any
 from trodden.errors import Error, InputError, ModelError
 
 if TYPE_CHECKING:
-    from trodden.model import Model, build, open
+    from trodden.model import Model, block, build, forget, open, unblock, update
     from trodden.search.suggestion import Suggestion
 
-__all__ = ["Error", "InputError", "Model", "ModelError", "Suggestion", "build", "open"]
+__all__ = ["Error", "InputError", "Model", "ModelError", "Suggestion", "block", "build", "forget", "open", "unblock", "update"]
 
 _HOMES = {
     "Graph": "search.related.graph",
-    "Model": "model",
     "Suggestion": "search.suggestion",
-    "build": "model",
-    "open": "model",
+    **dict.fromkeys(("Model", "block", "build", "forget", "open", "unblock", "update"), "model"),
 }
 
 

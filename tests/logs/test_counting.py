@@ -11,6 +11,7 @@ from trodden.logs.events import Tally
 from trodden.logs.read import find_sources
 from trodden.logs.retain import retain
 from trodden.logs.settings import Settings
+from trodden.logs.workers import Workers
 
 
 def test_the_floor_counts_people_not_searches(build):
@@ -53,22 +54,19 @@ def test_sessions_end_after_half_an_hour(tmp_path):
     rows = sessions(["tent", "stove"], 2, gap=1700) + sessions(["tent", "sofa"], 2, gap=1900)
     [source] = find_sources(pa.Table.from_pylist(rows), Settings())
     roles = retain(source, tmp_path / "events", b"secret", Tally())
-    with log_module.open_log([tmp_path / "events"], roles, Settings(), b"secret") as log:
-        pairs = log.count(
-            "SELECT previous, query, count(*) AS n FROM searches WHERE previous >= 0 GROUP BY ALL",
-            by=("previous", "query"),
-        )
-        keys = log.queries.keys.to_pylist()
+    log = log_module.count_log([tmp_path / "events"], roles, Settings(), b"s", Workers(tmp_path))
+    pairs = log.count(
+        "SELECT previous, query, count(*) AS n FROM searches WHERE previous >= 0 GROUP BY ALL",
+        by=("previous", "query"),
+    )
+    keys = log.queries.keys.to_pylist()
     found = [(keys[a], keys[b], n) for a, b, n in zip(*pairs.values(), strict=True)]
     assert found == [("tent", "stove", 2)]
 
 
-def test_any_number_of_partitions_gives_the_same_model(build, demo_log, demo_model, monkeypatch):
+def test_partitions_do_not_change_the_model(build, demo_log, demo_model, monkeypatch, same_answers):
     monkeypatch.setattr(log_module, "ROWS_PER_PARTITION", 15_000)
-    model = build(demo_log)
-    for query in texts(demo_model.complete("", 40, match="prefix")):
-        for ask in (lambda m, q=query: m.complete(q[:3]), lambda m, q=query: m.related(q)):
-            assert texts(ask(model)) == texts(ask(demo_model))
+    same_answers(build(demo_log), demo_model)
 
 
 def test_no_id_or_address_is_stored(build):

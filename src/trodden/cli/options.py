@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 ModelFolder = Annotated[Path, Parameter(help="The model folder.")]
 LogFiles = Annotated[list[str], Parameter(help="Log files, folders or globs.")]
+Cluster = Annotated[str | None, Parameter(help='A Dask scheduler\'s address, or "local".')]
 Json = Annotated[bool, Parameter(help="Print JSON.")]
 K = Annotated[int, Parameter(name=["-k", "--k"], help="How many results.")]
 Scope = Annotated[str | None, Parameter(help="The tenant, site or language, if the log has any.")]
@@ -35,6 +36,24 @@ class LogOptions:
 
     query_parameter: str | None = None
     """The URL parameter that holds the query in an access log, if it is not a usual one."""
+
+    config: Path | None = None
+    """A TOML file of settings. Options override it."""
+
+    retention_days: int | None = None
+    """Drop events that are this much older than the newest."""
+
+    curated: list[Path] | None = None
+    """A file of queries to suggest whatever the log says. With it, no log is needed."""
+
+    allow: list[str] | None = None
+    """A phrase that is not to be taken for obscene, personal or spam. Repeatable."""
+
+    skip_rules: Annotated[list[str] | None, Parameter(name="--skip-rule")] = None
+    """A cleaning rule to turn off, such as variants. Repeatable."""
+
+    ner: str | None = None
+    """A spaCy pipeline, by name or folder, that gives senses their entity types."""
 
     ngrams: list[Path] | None = None
     """A file of n-grams with counts, as evidence for units."""

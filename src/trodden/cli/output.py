@@ -47,11 +47,21 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], title:
     Console().print(table)
 
 
+def print_outcome(title: str, report: "Report", *, json: bool) -> None:
+    if json:
+        print_json(report)
+    else:
+        print(f"{printable(title)} in {report.seconds:.1f} s\n")
+        print_report(report)
+
+
 def print_report(report: "Report") -> None:
     lines = [("Read", f"{report.rows:,} rows")]
     lines += [("", note) for note in report.notes]
     lines += [("Skipped", f"{rows:,} rows: {reason}") for reason, rows in report.skipped.items()]
+    lines += [("Cleaned", f"{n:,} searches: {rule}") for rule, n in report.cleaned.items()]
     lines.append(("Found", f"{report.searches:,} searches for {report.queries:,} queries"))
+    lines += [("Withheld", f"{n:,} queries: {rule}") for rule, n in report.withheld.items()]
     kept = f"{report.shown:,} queries, each from at least {report.min_users} people"
     lines.append(("Kept", kept))
     if report.scopes:

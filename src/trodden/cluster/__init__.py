@@ -1,14 +1,19 @@
 """Running work on a Dask cluster."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from trodden.errors import InputError, MissingExtraError
+from trodden.errors import Error, InputError, MissingExtraError
 
 if TYPE_CHECKING:
-    from distributed import Client
+    from distributed import Client, Future
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 CONNECT_SECONDS = 10
 
@@ -36,3 +41,32 @@ def connect(address: str) -> Iterator["Client"]:
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
         yield stack.enter_context(client)
+
+
+@dataclass
+class Opaque(Generic[T]):
+    """Keeps Dask from looking inside an argument for keys, tasks or collections."""
+
+    value: T
+
+
+def identity(value: T) -> T:
+    return value
+
+
+def call(task: Opaque[Callable[[T], R]], item: Opaque[T]) -> R:
+    return task.value(item.value)
+
+
+def result(future: "Future") -> Any:
+    """Dask runs a task again when its worker dies. This names the cause if it gives up."""
+    from distributed import KilledWorker
+
+    try:
+        return future.result()
+    except KilledWorker:
+        raise Error(
+            "One task killed several workers in turn. They probably have too little memory."
+        ) from None
+    except CancelledError as error:
+        raise Error(f"The cluster dropped the work: {error}") from None

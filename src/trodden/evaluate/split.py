@@ -15,7 +15,7 @@ from trodden.errors import InputError
 from trodden.logs.database import connect
 from trodden.logs.events import EVENT_TYPES, Tally
 from trodden.logs.read import Logs, ReadOptions, find_sources
-from trodden.logs.retain import read_parquet
+from trodden.logs.database import read_parquet
 from trodden.logs.settings import Settings
 
 TRAINING_SHARE = 0.8

@@ -1,7 +1,9 @@
 """DuckDB connections, set up the same way everywhere."""
 
+import glob
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
@@ -22,3 +24,9 @@ def connect() -> Iterator[duckdb.DuckDBPyConnection]:
         with duckdb.connect(config=config) as database:
             database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
             yield database
+
+
+def read_parquet(*paths: Path) -> str:
+    """SQL that reads exactly these files, whatever characters their paths hold."""
+    literals = ("'" + glob.escape(str(path)).replace("'", "''") + "'" for path in paths)
+    return f"read_parquet([{', '.join(literals)}], hive_partitioning = false)"

@@ -20,6 +20,7 @@ EVENT_TYPES = {
     "scope": pa.string(),
     "ip": pa.string(),
     "segment": pa.string(),
+    "typed": pa.string(),  # the keystroke trail, as a list in JSON or Python syntax
 }
 
 MAX_QUERY_LENGTH = 256  # characters

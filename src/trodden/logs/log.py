@@ -1,45 +1,33 @@
 """A log, ready to be counted: what every feature's builder is given."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from operator import add
+from operator import methodcaller
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 
-from trodden.arrays import Arrays
+from trodden.arrays import Arrays, Hashes
+from trodden.logs.cleaning.judge import judge
+from trodden.logs.cleaning.searches import find_bots
 from trodden.logs.database import connect
 from trodden.logs.partition import Partition
-from trodden.logs.people import UNKNOWN
 from trodden.logs.queries import Queries, number_queries
-from trodden.logs.retain import open_events
-from trodden.logs.searches import CLASSES, write_searches
-from trodden.logs.sessions import NO_TIME
+from trodden.logs.retained import columns_of, count_rows, cut_into_chunks, open_events, time_span
+from trodden.logs.searches import Totals, write_searches
 from trodden.logs.settings import Settings
-from trodden.logs.spellings import Spellings, list_spellings
+from trodden.logs.sharing import Shares
+from trodden.logs.spellings import read_dictionary, write_dictionary
+from trodden.logs.workers import Workers
 
 T = TypeVar("T")
 
 ROWS_PER_PARTITION = 12_000_000  # One partition is in memory at a time.
-
-# The SQL for each column that the walk over sessions reads, by the retained column it needs.
-_WALKED = {
-    "person": "person",
-    "is_user": "is_user",
-    "session": "session",
-    "time": f"coalesce(epoch_ms(time), {NO_TIME}) AS time",
-    "count": "count",
-    "results": "least(results, 2147483647)::INTEGER AS results",
-    "click": "page",
-    **{name: name for name in CLASSES},
-}
 
 
 @dataclass
@@ -57,10 +45,15 @@ class Log:
     span: tuple[int, int] | None  # the oldest and newest time, in milliseconds since 1970
     partitions: list[Partition]
     event_files: Sequence[Path]
+    dropped: Counter[str]  # searches that cleaning left out, by rule
+    workers: Workers
 
     def map(self, function: Callable[[Partition], T]) -> list[T]:
-        """Call a function on each partition, possibly in other processes."""
-        return [function(partition) for partition in self.partitions]
+        """Call a function on each partition, possibly in other processes.
+
+        What the function closes over is sent along, so it should not close over the log.
+        """
+        return list(self.workers.map(function, self.partitions))
 
     def count(
         self, sql: str, by: Sequence[str], having: str = "true", **tables: pa.Table
@@ -88,7 +81,7 @@ class Log:
             """).to_arrow_table()
         return {name: merged[name].to_numpy() for name in merged.column_names}
 
-    def page_names(self, pages: np.ndarray) -> pa.Array:
+    def page_names(self, pages: Hashes) -> pa.Array:
         """The URL or item id behind each of these page hashes."""
         with connect() as database:
             open_events(database, self.event_files)
@@ -100,64 +93,29 @@ class Log:
         return names["name"].combine_chunks()
 
 
-@contextmanager
-def open_log(
-    event_files: Sequence[Path], roles: set[str], settings: Settings, secret: bytes
-) -> Iterator[Log]:
-    """Partition retained events by person, and find their searches, sessions and queries."""
-    with TemporaryDirectory(prefix="trodden-") as scratch:
-        with connect() as database:
-            present = open_events(database, event_files)
-            [(rows, oldest, newest)] = database.sql(
-                "SELECT count(*), epoch_ms(min(time)), epoch_ms(max(time)) FROM events"
-            ).fetchall()
-            spellings = list_spellings(database)
-            count = math.ceil(rows / ROWS_PER_PARTITION)
-            partitions = [Partition(Path(scratch, str(number))) for number in range(count)]
-            shares = _share_out(database, spellings, present, count, Path(scratch))
-            totals = reduce(add, (write_searches(next(shares), spellings, p) for p in partitions))
-        queries = number_queries(spellings, totals, settings.min_users)
-        del spellings, totals, shares
-        for partition in partitions:
-            partition.renumber(queries.by_key)
-        span = None if oldest is None else (oldest, newest)
-        yield Log(settings, secret, roles, queries, span, partitions, event_files)
+def count_log(
+    files: Sequence[Path], roles: set[str], settings: Settings, secret: bytes, workers: Workers
+) -> Log:
+    """Partition retained events by person, clean them, and number their queries."""
+    rows, present = max(1, sum(map(count_rows, files))), columns_of(files)
+    count = max(math.ceil(rows / ROWS_PER_PARTITION), workers.count)
+    chunks = cut_into_chunks(files, math.ceil(rows / count))
+    partitions = [Partition(workers.scratch / str(number)) for number in range(len(chunks))]
+    shares = Shares(chunks, present, workers.scratch / "dictionary.arrow", workers.scratch)
+    write_dictionary(chunks, shares.dictionary, workers)
+    list(workers.map(shares.deal, range(len(chunks))))
+    with connect() as database:
+        open_events(database, files)
+        bots = find_bots(database)
 
+    def walk(number: int) -> Totals:
+        events, spellings = shares.take(number), read_dictionary(shares.dictionary)
+        return write_searches(events, spellings, bots, settings.skip_rules, partitions[number])
 
-def _share_out(
-    database: duckdb.DuckDBPyConnection,
-    spellings: Spellings,
-    present: set[str],
-    count: int,
-    scratch: Path,
-) -> Iterator[pa.Table]:
-    """Each partition's events, with text replaced by numbers, in the order of the walk."""
-    scope = spellings.scope[spellings.query]
-    dictionary = {
-        "query": spellings.texts,
-        "scope": pa.array(spellings.scopes).take(scope),
-        "spelling": np.arange(len(scope), dtype=np.int32),
-        "query_number": spellings.query,
-        "scope_number": scope,
-    }
-    database.register("spellings", pa.table(dictionary))
-    walked = [sql for name, sql in _WALKED.items() if name in present]
-    columns = ", ".join(["spelling", *(sql.split()[-1] for sql in walked)])
-    order = [n for n in ("person", "scope", "time") if n in present] + ["line", "spelling"]
-    order_by = ", ".join(order).replace("scope", "scope_number")
-    # Rows by no one in particular go by query, so that their people add up as well.
-    numbered = f"""
-        SELECT {", ".join(["spelling", "scope_number", "line", *walked])},
-            (if(person > {UNKNOWN}, person, query_number::UBIGINT) % {count})::INTEGER AS share
-        FROM events JOIN spellings USING ({"query, scope" if "scope" in present else "query"})
-    """
-    if count == 1:
-        yield database.sql(
-            f"SELECT {columns} FROM ({numbered}) ORDER BY {order_by}"
-        ).to_arrow_table()
-        return
-    database.sql(numbered).write_parquet(str(scratch / "shares"), partition_by=["share"])
-    for share in range(count):
-        files = [str(path) for path in scratch.glob(f"shares/share={share}/*")]
-        events = database.read_parquet(files) if files else database.sql(numbered).limit(0)
-        yield events.order(order_by).select(columns).to_arrow_table()
+    totals = reduce(Totals.absorb, workers.map(walk, range(len(chunks))))
+    spellings = read_dictionary(shares.dictionary)
+    judgement = judge(spellings, totals, partitions, settings, workers)
+    queries = number_queries(spellings, totals, judgement)
+    list(workers.map(methodcaller("renumber", queries.by_key), partitions))
+    span = time_span(files)
+    return Log(settings, secret, roles, queries, span, partitions, files, totals.dropped, workers)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 import numpy as np
 import pyarrow as pa
@@ -50,18 +51,21 @@ class Partition:
                 database.register(name, table)
             return database.sql(query).to_arrow_table()
 
+    def numbers(self) -> Arrays:
+        """Provisional query numbers, for the tables and for `previous`, until ids are known."""
+        return self.columns("numbers")
+
     def save(self, table: str, **columns: Array) -> None:
         self.folder.mkdir(exist_ok=True)
         for name, column in columns.items():
-            path = self.folder / f"{table}.{name}.npy"
-            path.unlink(missing_ok=True)  # Not overwritten in place: it may be mapped.
-            np.save(path, column)
+            # A task that is run twice must not disturb a reader of its first run.
+            with NamedTemporaryFile(dir=self.folder, delete=False) as file:
+                np.save(file.file, column)
+            Path(file.name).replace(self.folder / f"{table}.{name}.npy")
 
     def renumber(self, ids: Ints) -> None:
-        """Replace provisional query numbers by their ids."""
-        searches, clicks = self.columns("searches"), self.columns("clicks")
+        """Give the tables their query ids."""
+        numbers = self.numbers()
         lookup = np.append(ids, -1).astype(np.int32)  # so that -1 stays -1
-        self.save(
-            "searches", query=lookup[searches["query"]], previous=lookup[searches["previous"]]
-        )
-        self.save("clicks", query=lookup[clicks["query"]])
+        self.save("searches", query=lookup[numbers["searches"]], previous=lookup[numbers["previous"]])
+        self.save("clicks", query=lookup[numbers["clicks"]])

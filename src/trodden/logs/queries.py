@@ -7,6 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trodden.arrays import Bools, Ints
+from trodden.logs.cleaning.judge import Judgement
+from trodden.logs.cleaning.verdicts import Verdict
 from trodden.logs.searches import Totals
 from trodden.logs.spellings import Spellings
 
@@ -24,7 +26,9 @@ class Queries:
     scope: Ints  # an index into `scopes`
     people: Ints
     searches: Ints
-    fit: Bools  # passes every rule but the floor: fit for its own user's history, or as evidence
+    verdict: Ints
+    fit: Bools  # fit for its own user's history, or as evidence, though it may be rare
+    variants: Ints  # rows of a variant's id and the id of the query shown in its place
     by_key: Ints  # all ids, sorted by scope and key
     scopes: list[str]
 
@@ -32,26 +36,23 @@ class Queries:
         return len(self.keys)
 
 
-def number_queries(spellings: Spellings, totals: Totals, min_users: int) -> Queries:
-    starts = np.flatnonzero(np.diff(spellings.query, prepend=-1))
-    people = np.add.reduceat(totals.people, starts)
-    shown = (people >= min_users) & np.asarray(pc.not_equal(spellings.keys, ""))
-    order = np.lexsort((-totals.searches, -people, ~shown))
+def number_queries(spellings: Spellings, totals: Totals, judgement: Judgement) -> Queries:
+    shown = judgement.verdict == Verdict.SHOWN
+    order = np.lexsort((-totals.searches, -judgement.people, ~shown))
     by_key = np.empty(len(order), np.int32)
     by_key[order] = np.arange(len(order))
-    commonest = np.lexsort((-totals.people, spellings.query))[starts]
-    texts = pc.binary_join(
-        pc.utf8_split_whitespace(pc.utf8_trim_whitespace(spellings.texts.take(commonest[order]))),
-        pa.scalar(" ", pa.large_string()),
-    )
+    commonest = np.lexsort((-totals.people, spellings.query))[spellings.starts]
+    words = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(spellings.texts.take(commonest[order])))
     return Queries(
         shown=int(shown.sum()),
         keys=spellings.keys.take(order),
-        texts=texts,
+        texts=pc.binary_join(words, pa.scalar(" ", pa.large_string())),
         scope=spellings.scope[order],
-        people=people[order],
+        people=judgement.people[order],
         searches=totals.searches[order],
-        fit=np.ones(len(order), bool),
+        verdict=judgement.verdict[order],
+        fit=judgement.verdict[order] <= Verdict.VARIANT,
+        variants=by_key[np.column_stack((judgement.variants, judgement.leaders))],
         by_key=by_key,
         scopes=spellings.scopes,
     )

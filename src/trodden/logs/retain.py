@@ -1,7 +1,10 @@
 """Events as a model retains them: Parquet, with every id and address replaced by a keyed hash."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Literal
 
 import duckdb
 import numpy as np
@@ -14,68 +17,49 @@ from trodden.logs.people import NETWORKS, NOBODY, UNKNOWN, networks_of
 from trodden.text.hashing import derive_key, hash_each
 from trodden.text.strings import pack
 
-_IDENTITIES = ("user", "session", "ip")
-
-# Every retained column, and what stands in for it where a log has none.
-_MISSING = {
-    "query": "''",
-    "person": f"{NOBODY}::UBIGINT",
-    "is_user": "false",
-    "session": "0::UBIGINT",
-    "time": "NULL::TIMESTAMP",
-    "click": "NULL::VARCHAR",
-    "count": "1::BIGINT",
-    "results": "-1::BIGINT",
-    "scope": "''",
-    "segment": "0::UBIGINT",
-    **dict.fromkeys(NETWORKS, "0::UBIGINT"),
-}
 
 
-def retain(source: Source, path: Path, secret: bytes, tally: Tally) -> set[str]:
+Origin = Literal["log", "server", "curated"]
+
+# Who counts as the person, in order. Anyone can send a server any session or client id.
+_IDENTITIES = {"log": ("user", "session", "ip"), "server": ("user", "ip")}
+_ROWS_PER_REPORT = 2_000_000
+
+
+def retain(
+    source: Source,
+    path: Path,
+    secret: bytes,
+    tally: Tally,
+    origin: Origin = "log",
+    progress: Callable[[str], None] | None = None,
+) -> set[str]:
     """Write a source's events to `path`, and return the roles that had any value."""
     roles: set[str] = set()
-    writer = None
-    try:
-        for batch in source.events(tally):
+    next_report = 0
+    with ExitStack() as stack:
+        writer = None
+        # Parsing and writing both release the GIL, so one batch is written as the next is read.
+        pool = stack.enter_context(ThreadPoolExecutor(1))
+        batches = source.events(tally)
+        coming = pool.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = pool.submit(next, batches, None)
+            if progress and tally.rows >= next_report:
+                progress(f"Reading {source.name}" + (f": {next_report:,} rows" * bool(next_report)))
+                next_report += _ROWS_PER_REPORT
             roles |= {n for n in batch.schema.names if batch[n].null_count < len(batch)}
-            table = _pseudonymise(batch, secret)
-            writer = writer or _writer(path, table.schema)
+            table = _curated(batch) if origin == "curated" else _pseudonymise(batch, secret, origin)
+            writer = writer or stack.enter_context(_writer(path, table.schema))
             writer.write_table(table)
-        writer = writer or _writer(path, pa.schema({"query": EVENT_TYPES["query"]}))
-    finally:
-        if writer:
-            writer.close()
+        if writer is None:
+            _writer(path, pa.schema({"query": EVENT_TYPES["query"]})).close()
     return roles
 
 
-def open_events(database: duckdb.DuckDBPyConnection, files: Sequence[Path]) -> set[str]:
-    """Create the view `events`, with every retained column, and return those that a file has.
-
-    `page` is a hash of the click within its scope, or 0. `line` orders the rows of one file.
-    """
-    present: set[str] = set()
-    selects = []
-    for file in files:
-        names = pq.read_schema(file).names
-        present.update(names)
-        columns = ", ".join(
-            f"coalesce({name}, {missing}) AS {name}" if name in names else f"{missing} AS {name}"
-            for name, missing in _MISSING.items()
-        )
-        selects.append(f"SELECT {columns}, file_row_number AS line FROM {read_parquet(file)}")
-    database.execute(f"""
-        CREATE VIEW events AS
-        SELECT *, CASE WHEN click IS NULL THEN 0 ELSE hash(scope, click) END::UBIGINT AS page
-        FROM ({" UNION ALL ".join(selects)})
-    """)
-    return present
-
-
-def read_parquet(path: Path) -> str:
-    """SQL that reads exactly this file, whatever characters its path holds."""
-    literal = "".join(f"[{c}]" if c in "*?[" else c for c in str(path)).replace("'", "''")
-    return f"read_parquet('{literal}', hive_partitioning = false)"
+def _curated(batch: pa.RecordBatch) -> pa.Table:
+    kept = [name for name in ("query", "scope", "count") if name in batch.schema.names]
+    return pa.table(batch.select(kept)).append_column("curated", [np.ones(len(batch), bool)])
 
 
 def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
@@ -84,17 +68,17 @@ def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     )
 
 
-def _pseudonymise(batch: pa.RecordBatch, secret: bytes) -> pa.Table:
+def _pseudonymise(batch: pa.RecordBatch, secret: bytes, origin: Origin) -> pa.Table:
     columns = dict(zip(batch.schema.names, batch.columns, strict=True))
-    hashes = {
-        role: _hash(columns.pop(role), secret, role)
-        for role in ("user", "session", "segment")
-        if role in columns
-    }
+    hashes = {}
+    if origin == "server" and "user" in columns:  # The server has hashed it already.
+        hashes["user"] = columns.pop("user").cast(pa.uint64()).fill_null(0).to_numpy()
+    for role in columns.keys() & {"user", "session", "segment"}:
+        hashes[role] = _hash(columns.pop(role), secret, role)
     if "ip" in columns:
         columns |= _hash_networks(columns.pop("ip"), secret)
         hashes["ip"] = columns[NETWORKS[-1]]
-    if identities := [hashes[role] for role in _IDENTITIES if role in hashes]:
+    if identities := [hashes[role] for role in _IDENTITIES[origin] if role in hashes]:
         person = np.full(len(batch), UNKNOWN, np.uint64)
         for identity in reversed(identities):
             np.copyto(person, identity, where=identity != 0)

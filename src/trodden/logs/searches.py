@@ -1,77 +1,22 @@
-"""From one partition's events to its searches and clicks."""
+"""From one partition's events to its clean searches and clicks."""
 
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
-from trodden.arrays import Arrays, Ints, read_only
+from trodden.arrays import Arrays, Hashes, Ints, read_only
 from trodden.logs import sessions
+from trodden.logs.cleaning.searches import RULES, find_noise
 from trodden.logs.partition import Partition
 from trodden.logs.people import NETWORKS
 from trodden.logs.sessions import Rows
 from trodden.logs.spellings import Spellings
+from trodden.text.strings import pack
 
 CLASSES = ("segment", *NETWORKS)
-
-
-@dataclass
-class Totals:
-    """Counts that add up across partitions, since no person is in two."""
-
-    people: Ints  # by spelling
-    searches: Ints  # by query
-
-    def __add__(self, other: "Totals") -> "Totals":
-        return Totals(self.people + other.people, self.searches + other.searches)
-
-
-def write_searches(events: pa.Table, spellings: Spellings, partition: Partition) -> Totals:
-    """`events` is sorted by person, scope and time, and lacks the columns that the log lacks."""
-    columns: Arrays = {name: events[name].to_numpy() for name in events.column_names}
-    for name, missing in _MISSING.items():
-        columns.setdefault(name, np.full(len(events), missing))
-    queries = len(spellings.keys)
-    query = spellings.query[columns["spelling"]]
-    clicked = columns["page"] != 0
-    person, time, count = (read_only(columns[name]) for name in ("person", "time", "count"))
-    rows = Rows(person, spellings.scope[query], time, query, count)
-    session = sessions.split_sessions(rows, read_only(columns["session"]))
-    search_of, firsts = sessions.find_searches(rows, session, clicked, queries)
-
-    searches = Rows(*(column[firsts] for column in rows))
-    people = sessions.count_people(searches, queries)
-    clicks = np.flatnonzero(clicked)
-    was_clicked = np.zeros(len(firsts), bool)
-    was_clicked[search_of[clicks]] = True
-    classes = [name for name in CLASSES if name in columns]
-    partition.save(
-        "searches",
-        person=searches.person,
-        time=searches.time,
-        query=searches.query,
-        count=searches.count,
-        people=people,
-        session=session[firsts],
-        previous=sessions.previous_queries(session[firsts], searches.query),
-        clicked=was_clicked,
-        **{name: columns[name][firsts] for name in ("is_user", "results", *classes)},
-    )
-    partition.save(
-        "clicks",
-        search=search_of[clicks],
-        query=query[clicks],
-        **{name: columns[name][clicks] for name in ("person", "time", "count", "page", *classes)},
-    )
-    return Totals(
-        people=_sum_by(columns["spelling"][firsts], people, len(spellings.texts)),
-        searches=_sum_by(searches.query, searches.count, queries),
-    )
-
-
-def _sum_by(keys: Ints, values: Ints, size: int) -> Ints:
-    return np.bincount(keys, values, size).astype(np.int64)
-
+NEVER = -2  # earlier than any time, even than none
 
 _MISSING = {
     "person": np.uint64(0),
@@ -82,3 +27,80 @@ _MISSING = {
     "results": np.int32(-1),
     "page": np.uint64(0),
 }
+
+
+@dataclass
+class Totals:
+    """What partitions have to agree on. Counts add up, since no person is in two."""
+
+    people: Ints  # by spelling; the rest is by query
+    searches: Ints
+    clicked: Ints
+    debris: Ints
+    last_success: Ints  # the time of the latest search with results
+    dropped: Counter[str]  # searches, by rule
+
+    def absorb(self, other: "Totals") -> "Totals":
+        self.people += other.people
+        self.searches += other.searches
+        self.clicked += other.clicked
+        self.debris += other.debris
+        np.maximum(self.last_success, other.last_success, out=self.last_success)
+        self.dropped += other.dropped
+        return self
+
+
+def write_searches(
+    events: Arrays, spellings: Spellings, bots: Hashes, off: Collection[str], partition: Partition
+) -> Totals:
+    """`events` is sorted by person, scope and time, and lacks the columns that the log lacks."""
+    for name, missing in _MISSING.items():
+        if name not in events:
+            events[name] = np.full(len(events["spelling"]), missing)
+    queries = len(spellings.keys)
+    query = spellings.query[events["spelling"]]
+    is_click = events["page"] != 0
+    person, time, count = (read_only(events[name]) for name in ("person", "time", "count"))
+    rows = Rows(person, spellings.scope[query], time, query, count)
+    session = sessions.split_sessions(rows, read_only(events.pop("session")))
+    search_of, firsts = sessions.find_searches(rows, session, is_click, queries)
+    clicked = np.zeros(len(firsts), bool)
+    clicked[search_of[is_click]] = True
+
+    searches = Rows(*(column[firsts] for column in rows))
+    noise = find_noise(searches, session[firsts], clicked, pack(spellings.keys), bots, off)
+    dropped = _sum_by(noise, searches.count, 1 + len(RULES))[1:]
+    is_debris = noise == 1 + RULES.index("debris")
+    debris = _sum_by(searches.query[is_debris], searches.count[is_debris], queries)
+    kept = noise == 0
+    searches, firsts, clicked = Rows(*(c[kept] for c in searches)), firsts[kept], clicked[kept]
+    clicks = np.flatnonzero(is_click & kept[search_of])
+
+    people = sessions.count_people(searches, queries)
+    classes = [name for name in CLASSES if name in events]
+    previous = sessions.previous_queries(session[firsts], searches.query)
+    partition.save("numbers", searches=searches.query, previous=previous, clicks=query[clicks])
+    partition.save("searches", person=searches.person, time=searches.time, count=searches.count)
+    partition.save("searches", people=people, session=session[firsts], clicked=clicked)
+    for name in ("is_user", "results", *classes):
+        partition.save("searches", **{name: events[name][firsts]})
+    partition.save("clicks", search=(np.cumsum(kept, dtype=np.int32) - 1)[search_of[clicks]])
+    for name in ("person", "time", "count", "page", *classes):
+        partition.save("clicks", **{name: events[name][clicks]})
+
+    results = events["results"][firsts]
+    found = (results > 0) | ((results < 0) & clicked)
+    last_success = np.full(queries, NEVER, np.int64)
+    np.maximum.at(last_success, searches.query[found], searches.time[found])
+    return Totals(
+        people=_sum_by(events["spelling"][firsts], people, len(spellings.texts)),
+        searches=_sum_by(searches.query, searches.count, queries),
+        clicked=np.bincount(searches.query[clicked], minlength=queries),
+        debris=debris,
+        last_success=last_success,
+        dropped=+Counter(dict(zip(RULES, dropped.tolist(), strict=True))),
+    )
+
+
+def _sum_by(keys: Ints, values: Ints, size: int) -> Ints:
+    return np.bincount(keys, values, size).astype(np.int64)

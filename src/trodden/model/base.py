@@ -1,23 +1,32 @@
 """What every side of `Model` stands on."""
 
+import shutil
+import tempfile
+import weakref
 from functools import cached_property
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from trodden.search.report import Report
+from trodden.search.limits import check_request
+from trodden.store import remote
 from trodden.store.reading import Snapshot
 
 if TYPE_CHECKING:
     from trodden.search.index import SearchIndex
+    from trodden.search.inspection import Inspection
 
 
 class ModelBase:
     """Readers, and Numba with them, are imported when they are first used."""
 
-    def __init__(self, folder: str | PathLike[str]) -> None:
+    def __init__(self, folder: remote.Location) -> None:
+        if remote.is_remote(folder):
+            location, folder = folder, tempfile.mkdtemp(prefix="trodden-")
+            weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+            remote.download_model(location, Path(folder), retained=False)
         self.snapshot = Snapshot(Path(folder))
 
     def __repr__(self) -> str:
@@ -31,6 +40,13 @@ class ModelBase:
     def report(self) -> Report:
         """What the search build did with its log."""
         return msgspec.convert(self.snapshot.meta("search")["report"], Report)
+
+    def inspect(self, text: str, *, scope: str | None = None) -> "Inspection":
+        """Why a query is or is not suggested. It tells of rare queries, so keep it private."""
+        from trodden.search.inspection import inspect_query
+
+        check_request(text)
+        return inspect_query(self.search_index, text, scope)
 
     def warm(self) -> None:
         """Load every kernel now, so that no later look-up waits for one."""

@@ -1,71 +1,163 @@
 """The search build: read, count, compile, publish."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from trodden.arrays import Arrays
 from trodden.errors import InputError
-from trodden.logs.events import EVENT_TYPES, Source, Tally
-from trodden.logs.log import open_log
-from trodden.logs.retain import retain
-from trodden.logs.settings import Settings
+from trodden.logs import inbox
+from trodden.logs.archive import Archive
+from trodden.logs.cleaning.verdicts import Verdict
+from trodden.logs.database import connect
+from trodden.logs.events import EVENT_TYPES
+from trodden.logs.log import Log, count_log
+from trodden.logs.people import person_of
+from trodden.logs.read import Logs, ReadOptions, find_sources
+from trodden.logs.retained import open_events, time_span
+from trodden.logs.settings import Settings, parse_settings
+from trodden.logs.workers import Workers, start_workers
 from trodden.search.features import all_features
 from trodden.search.index import PART
 from trodden.search.lexicon import compile_lexicon
 from trodden.search.report import Report
-from trodden.store.writing import draft
+from trodden.store import remote
+from trodden.store.reading import Snapshot
+from trodden.store.writing import Draft, draft
 
 Progress = Callable[[str], None]
 
 
-def build_search(
-    sources: Sequence[Source], folder: Path, settings: Settings, progress: Progress
-) -> None:
-    started = time.perf_counter()
-    tally = Tally()
-    roles: set[str] = set()
-    event_files: dict[str, Path] = {}
-    with draft(folder, PART) as part:
-        for source in sources:
-            progress(f"Reading {source.name}")
-            name = f"{source.fingerprint()}.parquet"
-            if name in event_files:
-                tally.notes.append(f"{source.name} repeats another log, and is counted once.")
-                continue
-            with part.add_file(name, retained=True) as event_files[name]:
-                roles |= retain(source, event_files[name], part.secret, tally)
-        if "query" not in roles:
+@contextmanager
+def start_build(folder: Path, cluster: str | None, progress: Progress) -> Iterator["Build"]:
+    with draft(folder, PART) as part, start_workers(cluster, part.scratch()) as workers:
+        yield Build(part, workers, progress)
+
+
+class Build:
+    """Gather events with `resume`, `read` and `forget`, and then `publish`."""
+
+    def __init__(self, part: Draft, workers: Workers, progress: Progress) -> None:
+        self.settings = Settings()
+        self._part = part
+        self._workers = workers
+        self._progress = progress
+        self._archive = Archive(part, progress)
+        self._batches: list[Path] = []
+        self._started = time.perf_counter()
+
+    def resume(self, options: dict[str, Any]) -> None:
+        """Start from the model's settings, its retained events and what its servers have taken."""
+        snapshot = Snapshot(self._part.folder)
+        self.settings = parse_settings(options, snapshot.meta(PART)["settings"])
+        self._archive.carry_over(snapshot)
+        self._batches = inbox.claim_batches(self._part.folder)
+        for batch in self._batches:
+            files = [file for file in sorted(batch.iterdir()) if file.stat().st_size]
+            if files:
+                self._archive.add(find_sources(files, ReadOptions()), "server", self._here)
+
+    def read(self, logs: Logs) -> None:
+        given = list(logs) if isinstance(logs, Sequence) and not isinstance(logs, str) else [logs]
+        if not given:
+            return
+        paths = [remote.fetched(log, self._workers.scratch) for log in given if remote.is_path(log)]
+        frames = [log for log in given if not remote.is_path(log)]
+        if self._workers.client:  # whose working folder is not ours
+            paths = [Path(path).absolute() for path in paths]
+        for group, workers in ((paths, self._workers), (frames, self._here)):
+            if group:
+                self._archive.add(find_sources(group, self.settings), "log", workers)
+
+    def curate(self) -> None:
+        """Replace the curated suggestions by those that the settings name."""
+        self._archive.discard("curated")
+        if files := self.settings.curated:
+            self._archive.add(find_sources(files, ReadOptions()), "curated", self._here)
+
+    def forget(self, user: str) -> int:
+        """Remove a user's events, and those of their sessions from before they signed in."""
+        person = person_of(self._part.secret, user)
+        with connect() as database:
+            open_events(database, self._archive.files)
+            found = database.sql(f"""
+                SELECT session FROM events WHERE session != 0 AND is_user
+                GROUP BY session HAVING bool_and(person = {person})
+            """).fetchall()
+        sessions = ", ".join(["NULL", *(str(session) for (session,) in found)])
+        return self._archive.remove(f"person = {person} OR session IN ({sessions})")
+
+    def publish(self) -> None:
+        archive, settings = self._archive, self.settings
+        if "query" not in archive.roles:
+            tally = archive.tally
             reasons = "".join(f" {n:,} skipped: {reason}." for reason, n in tally.skipped.items())
             raise InputError(f"The log holds no searches. {tally.rows:,} rows read.{reasons}")
+        self._expire()
+        self._progress("Finding searches and sessions")
+        log = count_log(archive.files, archive.roles, settings, self._part.secret, self._workers)
+        built = {"lexicon": compile_lexicon(log)}
+        features, locked = all_features(), {}
+        for name, feature in features.items():
+            if needs := feature.lacks(log):
+                locked[name] = needs
+            else:
+                self._progress(f"Compiling {name}")
+                built[name] = feature.compile(log, built)
 
-        progress("Finding searches and sessions")
-        with open_log(list(event_files.values()), roles, settings, part.secret) as log:
-            built = {"lexicon": compile_lexicon(log)}
-            locked = {}
-            for name, feature in all_features().items():
-                if needs := feature.lacks(log):
-                    locked[name] = needs
-                else:
-                    progress(f"Compiling {name}")
-                    built[name] = feature.compile(log, built)
+        self._progress("Publishing")
+        for name, arrays in (built | {"verdicts": _compile_verdicts(log)}).items():
+            self._part.add_arrays(name, {k: v for k, v in arrays.items() if not k.startswith("_")})
+        self._part.publish(
+            {
+                "settings": settings,
+                "sources": archive.entries,
+                "report": self._report(log, [name for name in features if name in built], locked),
+                "scopes": log.queries.scopes,
+                "span": log.span,
+            }
+        )
+        for batch in self._batches:
+            inbox.delete_batch(batch)
 
-        progress("Publishing")
-        for name, arrays in built.items():
-            part.add_arrays(name, arrays)
-        report = Report(
-            sources=[source.name for source in sources],
+    @property
+    def _here(self) -> Workers:
+        return Workers(self._workers.scratch)
+
+    def _expire(self) -> None:
+        days = self.settings.retention_days
+        if days and (span := time_span(self._archive.files)):
+            expired = self._archive.remove(f"epoch_ms(time) < {span[1] - days * 86_400_000}")
+            if expired:
+                self._archive.tally.notes.append(f"{expired:,} events were over {days} days old.")
+
+    def _report(self, log: Log, features: list[str], locked: dict[str, str]) -> Report:
+        queries, tally = log.queries, self._archive.tally
+        above_floor = queries.verdict[queries.people >= log.settings.min_users]
+        withheld = np.bincount(above_floor, minlength=1).tolist()
+        return Report(
+            sources=[entry.name for entry in self._archive.entries.values()],
             rows=tally.rows,
             skipped=dict(tally.skipped),
             notes=tally.notes,
-            columns=[role for role in EVENT_TYPES if role in roles],
-            searches=int(log.queries.searches.sum()),
-            queries=len(log.queries),
-            shown=log.queries.shown,
-            min_users=settings.min_users,
-            scopes=sum(map(bool, log.queries.scopes)),
-            features=[name for name in built if name != "lexicon"],
+            columns=[role for role in EVENT_TYPES if role in log.roles],
+            cleaned=dict(log.dropped),
+            searches=int(queries.searches.sum()),
+            queries=int(np.count_nonzero(queries.searches)),
+            withheld={Verdict(v).label: n for v, n in enumerate(withheld) if v and n},
+            shown=queries.shown,
+            min_users=log.settings.min_users,
+            scopes=sum(map(bool, queries.scopes)),
+            features=features,
             locked=locked,
-            seconds=round(time.perf_counter() - started, 2),
+            seconds=round(time.perf_counter() - self._started, 2),
         )
-        meta = {"settings": settings, "report": report, "scopes": log.queries.scopes}
-        part.publish(meta | {"span": log.span})
+
+
+def _compile_verdicts(log: Log) -> Arrays:
+    queries = log.queries
+    return {"verdict": queries.verdict, "searches": queries.searches, "variants": queries.variants}

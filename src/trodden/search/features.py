@@ -14,7 +14,10 @@ from trodden.logs.log import Log
 @dataclass(frozen=True)
 class Feature:
     compile: Callable[[Log, dict[str, Arrays]], Arrays]
-    """From the log, and the arrays of the lexicon and of earlier features, to this one's arrays."""
+    """From the log, and the arrays of the lexicon and of earlier features, to this one's arrays.
+
+    Those whose names start with `_` are for later features only, and are not published.
+    """
 
     lacks: Callable[[Log], str | None] = lambda log: None
     """What the log would need for this feature, such as "a click column"; None if nothing."""

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Protocol, TypeVar
 
 from trodden.text.fold import fold
-from trodden.text.safety import objection
+from trodden.text.phrases import Phrases
 
 _DEEPEST_SEARCH = 4000
 
@@ -24,16 +24,18 @@ T = TypeVar("T", bound=HasText)
 
 class Gate:
     def __init__(self, blocked: Iterable[str]) -> None:
-        self._blocked = [f" {phrase} " for phrase in blocked]
-        self.blocks_nothing = not self._blocked  # lets hot paths skip the gate
+        self.blocked = Phrases(blocked)
+        self.blocks_nothing = not self.blocked  # lets hot paths skip the gate
         self.allows = lru_cache(maxsize=1 << 16)(self._allows)
 
     def _allows(self, text: str) -> bool:
         """For text that the build has vetted."""
-        return not any(phrase in f" {fold(text)} " for phrase in self._blocked)
+        return self.blocks_nothing or self.blocked.find(fold(text)) is None
 
     def allows_unvetted(self, text: str) -> bool:
         """For text that is put together or handed in at look-up time."""
+        from trodden.text.safety import objection  # Its patterns take 30 ms to compile.
+
         return objection(fold(text)) is None and self.allows(text)
 
     def top(self, find: Callable[[int], list[T]], k: int) -> list[T]:

@@ -11,8 +11,10 @@ class Report(msgspec.Struct, kw_only=True):
     skipped: dict[str, int]  # rows, by reason
     notes: list[str]
     columns: list[str]
+    cleaned: dict[str, int]  # searches left out, by rule
     searches: int
     queries: int
+    withheld: dict[str, int]  # queries above the floor that are not suggested, by rule
     shown: int  # the queries that may be suggested
     min_users: int
     scopes: int
@@ -25,6 +27,8 @@ class Report(msgspec.Struct, kw_only=True):
         """What to do about a model that can suggest nothing."""
         if self.shown:
             return None
+        if self.withheld:
+            return "Cleaning withheld every query. `trodden inspect MODEL QUERY` says why."
         return (
             f"No query passed the privacy floor of {self.min_users} different people, so there is "
             "nothing to suggest. Export a longer period. If the log holds counts, name their "

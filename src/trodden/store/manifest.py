@@ -79,6 +79,9 @@ def read(folder: Path) -> dict[str, Part]:
         raise damaged(folder, f"{MANIFEST} does not parse ({error})") from error
     if version != FORMAT or manifest.checksum != _checksum(manifest.parts):
         raise damaged(folder, f"{MANIFEST} fails its checksum")
+    for file in (file for part in manifest.parts.values() for file in part.files.values()):
+        if Path(file.path).anchor or ".." in Path(file.path).parts:
+            raise damaged(folder, f"{file.path} lies outside the folder")
     return manifest.parts
 
 

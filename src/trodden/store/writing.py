@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,6 +21,7 @@ from trodden.store.manifest import File, Layout, Part
 ALIGNMENT = 64  # a cache line
 LOCKS = ".locks"
 RETAINED = "events"
+_SCRATCH = ".scratch"
 _OUR_FILE = re.compile(r"g[0-9a-f]{12}-")
 
 
@@ -57,9 +59,7 @@ class Draft:
     @contextmanager
     def add_file(self, name: str, *, retained: bool = False) -> Iterator[Path]:
         """Yield a path for the caller to write. Retained files are for the folder's owner only."""
-        if retained:
-            (self.folder / RETAINED).mkdir(mode=0o700, exist_ok=True)
-        parent = self.folder / RETAINED / self.part if retained else self.folder / self.part
+        parent = self._retained() if retained else self.folder / self.part
         parent.mkdir(exist_ok=True)
         path = parent / f"{self._generation}-{name}"
         yield path
@@ -83,6 +83,21 @@ class Draft:
         """Carry a file over from the previous generation."""
         assert self.previous is not None
         self._files[name] = self.previous.files[name]
+
+    def drop(self, name: str) -> None:
+        del self._files[name]
+
+    def scratch(self) -> Path:
+        """An empty private folder on the model's disk, which is deleted with the leftovers."""
+        path = self._retained() / _SCRATCH
+        shutil.rmtree(path, ignore_errors=True)
+        path.mkdir()
+        return path.absolute()
+
+    def _retained(self) -> Path:
+        (self.folder / RETAINED).mkdir(mode=0o700, exist_ok=True)
+        (self.folder / RETAINED / self.part).mkdir(exist_ok=True)
+        return self.folder / RETAINED / self.part
 
     def publish(self, meta: dict[str, Any]) -> None:
         """Replace the part. `meta` is anything small that encodes as JSON."""
@@ -115,6 +130,7 @@ def _published(folder: Path) -> dict[str, Part]:
 
 def _delete_unpublished(folder: Path, part: str) -> None:
     """Delete earlier generations, and what failed or killed writers left."""
+    shutil.rmtree(folder / RETAINED / part / _SCRATCH, ignore_errors=True)
     with suppress(Error, OSError):  # Leftovers do no harm, and the next writer tries again.
         # With a damaged manifest nothing is deleted: restoring it would bring the model back.
         parts = manifest.read(folder) if (folder / manifest.MANIFEST).exists() else {}

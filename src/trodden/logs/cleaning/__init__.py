@@ -1,0 +1,1 @@
+"""Cleaning: searches that are not counted (`searches`), and queries that are not shown (`judge`)."""

@@ -1,0 +1,120 @@
+"""Searches that say nothing about what people want: keystrokes, robots and endless repeats."""
+
+from collections.abc import Collection
+
+import duckdb
+import numpy as np
+
+from trodden.arrays import Bools, Hashes, Ints, signed
+from trodden.jit import kernel
+from trodden.logs.people import UNKNOWN
+from trodden.logs.sessions import NO_TIME, Rows
+from trodden.text.strings import Strings
+
+RULES = ("debris", "bots", "repeats")
+
+MID_WORD_MS = 8000  # the longest pause after which the same word may still go on
+NEXT_WORD_MS = 4000
+CORRECTION_MS = 2000
+DAILY_REPEATS = 100  # of one query by one person
+BOT_HOUR, BOT_DAY = 1500, 3000  # distinct moments with an event
+BOT_SHARE = 0.1
+
+_MINUTE, _DAY = 60_000, 86_400_000
+
+
+def find_bots(database: duckdb.DuckDBPyConnection) -> Hashes:
+    """The people in the view `events` who are busier than a human can be.
+
+    If many are, then ids stand for something larger than a person, and none is taken for a bot.
+    """
+    database.execute(f"""
+        CREATE TEMP TABLE volumes AS
+        SELECT person, count(*) AS events FROM events WHERE person > {UNKNOWN} GROUP BY person
+    """)
+    [(people, most)] = database.sql("SELECT count(*), max(events) FROM volumes").fetchall()
+    if not people or most < BOT_HOUR:
+        return np.empty(0, np.uint64)
+    bots = database.sql(f"""
+        SELECT DISTINCT person FROM (
+            SELECT person, date_trunc('hour', time) AS hour, count(DISTINCT time) AS moments
+            FROM events WHERE person IN (SELECT person FROM volumes WHERE events >= {BOT_HOUR})
+            GROUP BY ALL
+        )
+        GROUP BY person, hour::DATE HAVING max(moments) >= {BOT_HOUR} OR sum(moments) >= {BOT_DAY}
+    """).fetchnumpy()["person"]
+    return np.asarray(bots if len(bots) <= BOT_SHARE * people else [], np.uint64)
+
+
+def find_noise(
+    searches: Rows, session: Ints, clicked: Bools, keys: Strings, bots: Hashes, off: Collection[str]
+) -> Ints:
+    """For each search, 0 to keep it, or 1 plus the place in `RULES` of the rule that drops it."""
+    noise = np.zeros(len(session), np.uint8)
+    masks = {
+        "repeats": lambda: _mark_repeats(searches, len(keys.offsets) - 1),
+        "debris": lambda: _mark_debris(searches, session, clicked, keys),
+        "bots": lambda: np.isin(searches.person, bots),
+    }
+    for rule, mask in masks.items():
+        if rule not in off:
+            noise[mask()] = 1 + RULES.index(rule)  # type: ignore[no-untyped-call]
+    return noise
+
+
+@kernel
+def _mark_debris(searches: Rows, session: Ints, clicked: Bools, keys: Strings) -> Bools:
+    """Unclicked searches that a search-as-you-type box sent on the way to another."""
+    time, query = searches.time, searches.query
+    debris = np.zeros(len(query), np.bool_)
+    start = 0
+    for end in range(1, len(query) + 1):
+        if end < len(query) and session[end] == session[start]:
+            continue
+        has_seconds = False  # Times in whole minutes or days cannot tell typing from searching.
+        for i in range(start, end):
+            has_seconds |= time[i] != NO_TIME and time[i] % _MINUTE != 0
+        erased = 0  # how many deletions in a row led to search i
+        for i in range(start, end - 1 if has_seconds else start):
+            gap = time[i + 1] - time[i]
+            shared, left, right = _compare(keys, query[i], query[i + 1])
+            if left == 0 and right > 0:
+                goes_on = keys.data[signed(keys.offsets[query[i + 1]]) + shared] != ord(" ")
+                debris[i] |= gap <= (MID_WORD_MS if goes_on else NEXT_WORD_MS)
+            elif left > 0 and gap <= CORRECTION_MS:
+                # A slip is put right a few letters at a time. Korean and Han take three bytes each.
+                debris[i] |= shared >= 2 and left <= 3 and (right == 0 or shared > 2 * right)
+            erased = erased + 1 if left > 0 and right == 0 and (erased == 0 or gap <= CORRECTION_MS) else 0
+            debris[i + 1] = erased >= 2  # The box is being cleared.
+        start = end
+    for i in range(len(query)):
+        debris[i] &= not clicked[i]
+    return debris
+
+
+@kernel(_nrt=False)
+def _compare(keys: Strings, one: int, other: int) -> tuple[int, int, int]:
+    """How many bytes two keys start with in common, and how many more each has."""
+    a, b = signed(keys.offsets[one]), signed(keys.offsets[other])
+    a_length, b_length = signed(keys.offsets[one + 1]) - a, signed(keys.offsets[other + 1]) - b
+    shared = 0
+    while shared < min(a_length, b_length) and keys.data[a + shared] == keys.data[b + shared]:
+        shared += 1
+    return shared, a_length - shared, b_length - shared
+
+
+@kernel
+def _mark_repeats(searches: Rows, queries: int) -> Bools:
+    """What one person adds to one query in a day, beyond the limit."""
+    person, _, time, query, _ = searches
+    repeats = np.zeros(len(query), np.bool_)
+    day_start = 0
+    tallies = np.zeros((queries, 2), np.int32)  # the person's day last seen, and the count in it
+    for i in range(len(query)):
+        if person[i] != person[day_start] or time[i] // _DAY != time[day_start] // _DAY:
+            day_start = i
+        if person[i] > np.uint64(UNKNOWN) and time[i] != NO_TIME:
+            so_far = tallies[query[i], 1] if tallies[query[i], 0] == day_start else 0
+            tallies[query[i], 0], tallies[query[i], 1] = day_start, so_far + 1
+            repeats[i] = so_far >= DAILY_REPEATS
+    return repeats

@@ -1,0 +1,61 @@
+"""Variants: the same words in another order, number or punctuation, that lead to the same pages."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trodden.arrays import Hashes, Ints
+from trodden.logs.database import connect
+from trodden.logs.partition import Partition
+from trodden.logs.workers import Workers
+from trodden.text.hashing import derive_key, hash_each
+from trodden.text.strings import pack
+
+LEAST_OVERLAP = 0.5  # of two queries' distributions of clicks
+
+# `red shoes` and `red shoe` lose the same letters, and so do `battery` and `batteries`.
+_SPARE = r"'s\b|(\pL\pL\pL)(?:ies|es|s|e|y)\b|[-_.,:;!?'\"/()]"
+
+
+def find_variants(
+    ranked: Ints, keys: pa.Array, scope: Ints, partitions: list[Partition], workers: Workers
+) -> tuple[Ints, Ints]:
+    """Among the `ranked` queries, best first: the variants, and the query that each gives way to."""
+    signatures = _signatures(keys.take(ranked)) + scope[ranked].astype(np.uint64)
+    _, first, group, size = np.unique(signatures, True, True, True)
+    members = np.flatnonzero(size[group] > 1)
+    if not len(members):
+        return members, members
+    candidates = pa.table({"query": ranked[members], "leader": ranked[first[group[members]]]})
+
+    def count_clicks(partition: Partition) -> pa.Table:
+        clicks = partition.columns("clicks") | {"query": partition.numbers()["clicks"]}
+        return partition.sql(
+            """SELECT query, leader, page, sum(count)::DOUBLE AS clicks
+               FROM clicks JOIN candidates USING (query) GROUP BY ALL""",
+            clicks=pa.table(clicks),
+            candidates=candidates,
+        )
+
+    with connect() as database:
+        database.register("counts", pa.concat_tables(workers.map(count_clicks, partitions)))
+        found = database.sql(f"""
+            WITH shares AS (
+                SELECT query, leader, page, sum(clicks) / sum(sum(clicks)) OVER (PARTITION BY query) AS share
+                FROM counts GROUP BY query, leader, page
+            )
+            SELECT variant.query, variant.leader
+            FROM shares variant JOIN shares best ON best.query = variant.leader AND best.page = variant.page
+            WHERE variant.query != variant.leader
+            GROUP BY ALL HAVING round(sum(least(variant.share, best.share)), 9) >= {LEAST_OVERLAP}
+            ORDER BY ALL
+        """).fetchnumpy()
+    return np.asarray(found["query"]), np.asarray(found["leader"])
+
+
+def _signatures(keys: pa.Array) -> Hashes:
+    """A hash of each key's stemmed words that ignores their order."""
+    words = pc.split_pattern(pc.replace_substring_regex(keys, _SPARE, r"\1 "), " ")
+    flat = pack(words.flatten())
+    hashes = hash_each(derive_key(b"", "variants"), flat) * (np.diff(flat.offsets) > 0)
+    return np.add.reduceat(hashes, words.offsets.to_numpy()[:-1]) if len(keys) else hashes

@@ -1,0 +1,21 @@
+"""Why a query is or is not suggested."""
+
+from enum import IntEnum
+
+
+class Verdict(IntEnum):
+    """Models store these numbers. Up to `VARIANT`, a query is fit for its own user's history."""
+
+    SHOWN = 0
+    RARE = 1
+    VARIANT = 2
+    FRAGMENT = 3
+    NO_RESULTS = 4
+    GARBLED = 5
+    PERSONAL_DATA = 6
+    SPAM = 7
+    OBSCENITY = 8
+
+    @property
+    def label(self) -> str:
+        return self.name.lower().replace("_", "-")

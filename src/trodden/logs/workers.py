@@ -1,0 +1,57 @@
+"""Where the tasks of a build run: here, one after another, or on a Dask cluster."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, TypeVar
+
+from trodden import cluster
+from trodden.errors import InputError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@dataclass
+class Workers:
+    """A task passes bulk data through `scratch`. It may be run twice, so it only overwrites."""
+
+    scratch: Path
+    client: "Client | None" = None
+
+    @property
+    def count(self) -> int:
+        return sum(self.client.nthreads().values()) or 1 if self.client else 1
+
+    def map(self, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+        """The results, in order."""
+        if self.client is None:
+            yield from map(task, items)
+            return
+        # As data, so that what the task closes over travels once, and not through the graph.
+        packed = self.client.submit(cluster.identity, cluster.Opaque(task), pure=False)
+        futures = [
+            self.client.submit(cluster.call, packed, cluster.Opaque(item), pure=False)
+            for item in items
+        ]
+        while futures:
+            yield cluster.result(futures.pop(0))
+
+
+@contextmanager
+def start_workers(address: str | None, scratch: Path) -> Iterator[Workers]:
+    if address is None:
+        yield Workers(scratch)
+        return
+    with cluster.connect(address) as client:
+        if not all(client.run(scratch.is_dir).values()):
+            raise InputError(
+                f"Not every worker of {address} can see {scratch}. Put the model on a disk that "
+                "all share. For a model in S3, point TMPDIR at such a disk."
+            )
+        yield Workers(scratch, client)

@@ -1,0 +1,17 @@
+"""`Model`, put together from its sides."""
+
+from trodden.model.answering import Answering
+from trodden.model.completing import Completing
+from trodden.model.recommending import Recommending
+from trodden.model.relating import Relating
+from trodden.model.understanding import Understanding
+from trodden.store.remote import Location
+
+
+class Model(Completing, Relating, Understanding, Recommending, Answering):
+    """A model folder as it was when opened. It is safe to share between threads."""
+
+
+def open(folder: Location) -> Model:
+    """Map a model folder into memory. Later changes do not disturb it; open it again to see them."""
+    return Model(folder)

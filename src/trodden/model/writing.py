@@ -1,0 +1,134 @@
+"""Making a search model, and caring for a live one. Each call publishes atomically or not at all."""
+
+import logging
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from trodden.errors import InputError
+from trodden.model.facade import Model
+from trodden.store import manifest
+from trodden.store.remote import Location, writable
+from trodden.text.fold import fold
+from trodden.text.phrases import tokens
+
+if TYPE_CHECKING:
+    from trodden.logs.read import Logs
+
+logger = logging.getLogger("trodden")
+
+Progress = Callable[[str], None]
+
+
+def build(
+    logs: "Logs",
+    folder: Location,
+    *,
+    cluster: str | None = None,
+    progress: Progress = logger.info,
+    **settings: Any,
+) -> Model:
+    """Learn from search logs, and replace the search part of the model in `folder`.
+
+    `logs` is a path, an Arrow, pandas or Polars table, or a list of those. `settings` are the
+    fields of `trodden.logs.settings.Settings`, such as `min_users=3` or `columns={"query": "q"}`,
+    and `config=` names a TOML file of them. `cluster` is a Dask scheduler's address, or "local".
+    """
+    from trodden.logs.settings import parse_settings
+    from trodden.search.build import start_build
+
+    chosen = parse_settings(settings)
+    with writable(folder) as local, start_build(local, cluster, progress) as job:
+        job.settings = chosen
+        job.read(logs)
+        job.curate()
+        job.publish()
+    return _reopen(folder)
+
+
+def update(
+    folder: Location,
+    logs: "Logs" = (),
+    *,
+    cluster: str | None = None,
+    progress: Progress = logger.info,
+    **settings: Any,
+) -> Model:
+    """Add logs, and the events that the model's servers have taken, to a model.
+
+    The result is that of one build over everything. A log that was given before is counted once.
+    The model's settings stay, except for those given.
+    """
+    from trodden.search.build import start_build
+
+    with writable(folder) as local:
+        manifest.read(local)
+        with start_build(local, cluster, progress) as job:
+            job.resume(settings)
+            job.read(logs)
+            if settings.get("curated") is not None or settings.get("config"):
+                job.curate()
+            job.publish()
+    return _reopen(folder)
+
+
+def forget(folder: Location, user: str, *, progress: Progress = logger.info) -> list[str]:
+    """Remove a user from every file of a model, and return the parts that knew them."""
+    from trodden.search.build import start_build
+
+    knew = []
+    with writable(folder) as local:
+        parts = manifest.read(local)
+        if "search" in parts:
+            with start_build(local, None, progress) as job:
+                job.resume({})
+                if job.forget(str(user)):
+                    job.publish()
+                    knew.append("search")
+        for part in ("feed", "answers"):
+            if part in parts and import_module(f"trodden.{part}.forgetting").forget_user(local, str(user)):
+                knew.append(part)
+    return knew
+
+
+def block(folder: Location, phrases: str | Iterable[str]) -> list[str]:
+    """Never show text that holds one of these phrases, and return all blocked phrases.
+
+    This needs no build, outlives builds, and reaches a running server within a second.
+    """
+    return _change_blocks(folder, phrases, lambda blocked, given: blocked | given)
+
+
+def unblock(folder: Location, phrases: str | Iterable[str]) -> list[str]:
+    """Undo `block`, and return the phrases that are still blocked."""
+
+    def without(blocked: set[str], given: set[str]) -> set[str]:
+        unwanted = set(map(tokens, given))
+        return {phrase for phrase in blocked if tokens(phrase) not in unwanted}
+
+    return _change_blocks(folder, phrases, without)
+
+
+def _change_blocks(
+    folder: Location, phrases: str | Iterable[str], change: Callable[[set[str], set[str]], set[str]]
+) -> list[str]:
+    from trodden.store.writing import draft
+
+    given = set(map(fold, [phrases] if isinstance(phrases, str) else phrases))
+    if not all(map(tokens, given)):
+        raise InputError("A blocked phrase needs a word or a symbol, not only punctuation.")
+    with writable(folder) as local:
+        manifest.read(local)
+        with draft(local, "blocks") as part:
+            before = set(part.previous.meta["phrases"]) if part.previous else set()
+            after = change(before, given)
+            if after != before:
+                part.publish({"phrases": sorted(after)})
+    return sorted(after)
+
+
+def _reopen(folder: Location) -> Model:
+    model = Model(folder)
+    if advice := model.report.advice:
+        logger.warning(advice)
+    return model
