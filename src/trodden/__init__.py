@@ -13,7 +13,19 @@ if TYPE_CHECKING:
     from trodden.model import Model, block, build, forget, open, unblock, update
     from trodden.search.suggestion import Suggestion
 
-__all__ = ["Error", "InputError", "Model", "ModelError", "Suggestion", "block", "build", "forget", "open", "unblock", "update"]
+__all__ = [
+    "Error",
+    "InputError",
+    "Model",
+    "ModelError",
+    "Suggestion",
+    "block",
+    "build",
+    "forget",
+    "open",
+    "unblock",
+    "update",
+]
 
 _HOMES = {
     "Graph": "search.related.graph",

@@ -60,7 +60,7 @@ def test_variants_give_way_only_if_they_lead_to_the_same_pages(build):
 
 
 def test_one_loud_user(build):
-    model = build(sessions(["buy my course"] * 5000, 1, gap=0) + searched("bus", time=START))
+    model = build(sessions(["buy my course"] * 5000, 1, gap=1) + searched("bus", time=START))
     assert offered(model, "buy") <= {"bus"}
     assert model.report.cleaned == {"repeats": 4900}
 
@@ -94,7 +94,9 @@ def test_spam_personal_data_and_obscenities(build):
 
 
 def test_an_allowed_phrase_excuses_only_itself(build):
-    model = build(searched("bastard sword") + searched("bastard sword porn"), allow=["Bastard Sword"])
+    model = build(
+        searched("bastard sword") + searched("bastard sword porn"), allow=["Bastard Sword"]
+    )
     assert offered(model, "bastard") == {"bastard sword"}
 
 

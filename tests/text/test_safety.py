@@ -18,12 +18,14 @@ UNFIT = {
         "DE89 3704 0044 0532 0130 00 transfer", "４１１１ １１１１ １１１１ １１１１",
     ],
     "spam": [
-        "best deals at https://deals.example today", "casino bonus win.example", "【win.example】彩票",
+        "best deals at https://deals.example today", "casino bonus win.example",
+        "【win.example】彩票",
         "loans telegram @fast", "shoes' AND 1=1--", "-1 OR 2+37-37-1=0", "1 union select null,null",
         "<script>alert(1)</script>", '"><img src=x onerror=a>', "../../etc/passwd", "{{7*7}}",
         "${jndi:ldap://x.example}", "1'\"", "admin'--", "x;sleep(5)",
     ],
-    "obscenity": ["SHIT", "free porn", "f*ck", "sh1t", "a$$", "sluts", "sex-tape", "色情电影", "Scheiße"],
+    "obscenity": ["SHIT", "free porn", "f*ck", "sh1t", "a$$", "sluts", "sex-tape",
+                  "色情电影", "Scheiße"],
     "garbled": ["", "\x1b[31mred"],
 }  # fmt: skip
 FIT = [
@@ -38,7 +40,9 @@ FIT = [
 
 @pytest.mark.parametrize("rule", UNFIT)
 def test_unfit_text_gets_its_objection(rule):
-    assert {text: safety.objection(fold(text)) for text in UNFIT[rule]} == dict.fromkeys(UNFIT[rule], rule)
+    assert {text: safety.objection(fold(text)) for text in UNFIT[rule]} == dict.fromkeys(
+        UNFIT[rule], rule
+    )
 
 
 def test_ordinary_queries_get_none():
@@ -48,7 +52,9 @@ def test_ordinary_queries_get_none():
 PIECES = [piece for texts in (*UNFIT.values(), FIT) for text in texts for piece in text.split()]
 
 
-@given(st.lists(st.sampled_from([*PIECES, *" -_.é1"]), min_size=1, max_size=4), st.sampled_from(" -"))
+@given(
+    st.lists(st.sampled_from([*PIECES, *" -_.é1"]), min_size=1, max_size=4), st.sampled_from(" -")
+)
 def test_the_quick_screen_misses_nothing_in_either_engine(pieces, glue):
     key = fold(glue.join(pieces))
     if personal.is_personal(key) or spam.is_spam(key) or obscene.is_obscene(key):

@@ -12,10 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from trodden.errors import InputError
-from trodden.logs.database import connect
+from trodden.logs.database import connect, read_parquet
 from trodden.logs.events import EVENT_TYPES, Tally
 from trodden.logs.read import Logs, ReadOptions, find_sources
-from trodden.logs.database import read_parquet
 from trodden.logs.settings import Settings
 
 TRAINING_SHARE = 0.8

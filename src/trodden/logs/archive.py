@@ -70,7 +70,9 @@ class Archive:
             results = workers.map(read, list(zip(new.values(), paths, strict=True)))
             for (fingerprint, source), (roles, tally) in zip(new.items(), results, strict=True):
                 kept_roles = sorted(roles if origin != "curated" else roles & {"query", "scope"})
-                self.entries[fingerprint] = Entry(source.name, kept_roles, origin, f"{fingerprint}.parquet")
+                self.entries[fingerprint] = Entry(
+                    source.name, kept_roles, origin, f"{fingerprint}.parquet"
+                )
                 self.tally.rows += tally.rows
                 self.tally.skipped += tally.skipped
                 self.tally.notes += tally.notes

@@ -118,4 +118,5 @@ def count_log(
     queries = number_queries(spellings, totals, judgement)
     list(workers.map(methodcaller("renumber", queries.by_key), partitions))
     span = time_span(files)
+    roles = roles if len(queries) else {"query"}  # The last person has been forgotten.
     return Log(settings, secret, roles, queries, span, partitions, files, totals.dropped, workers)

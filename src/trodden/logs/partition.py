@@ -67,5 +67,7 @@ class Partition:
         """Give the tables their query ids."""
         numbers = self.numbers()
         lookup = np.append(ids, -1).astype(np.int32)  # so that -1 stays -1
-        self.save("searches", query=lookup[numbers["searches"]], previous=lookup[numbers["previous"]])
+        self.save(
+            "searches", query=lookup[numbers["searches"]], previous=lookup[numbers["previous"]]
+        )
         self.save("clicks", query=lookup[numbers["clicks"]])

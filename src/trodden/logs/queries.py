@@ -42,7 +42,9 @@ def number_queries(spellings: Spellings, totals: Totals, judgement: Judgement) -
     by_key = np.empty(len(order), np.int32)
     by_key[order] = np.arange(len(order))
     commonest = np.lexsort((-totals.people, spellings.query))[spellings.starts]
-    words = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(spellings.texts.take(commonest[order])))
+    words = pc.utf8_split_whitespace(
+        pc.utf8_trim_whitespace(spellings.texts.take(commonest[order]))
+    )
     return Queries(
         shown=int(shown.sum()),
         keys=spellings.keys.take(order),

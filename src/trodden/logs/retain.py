@@ -6,18 +6,15 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from trodden.arrays import Hashes
 from trodden.logs.events import EVENT_TYPES, Source, Tally
-from trodden.logs.people import NETWORKS, NOBODY, UNKNOWN, networks_of
+from trodden.logs.people import NETWORKS, UNKNOWN, networks_of
 from trodden.text.hashing import derive_key, hash_each
 from trodden.text.strings import pack
-
-
 
 Origin = Literal["log", "server", "curated"]
 

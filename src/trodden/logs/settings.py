@@ -23,7 +23,7 @@ class Settings(ReadOptions, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     """Drop events that are this much older than the newest. By default all are kept."""
 
     curated: list[str] = []
-    """Files of queries that are suggested whatever the log says, with optional counts and scopes."""
+    """Files of queries to suggest whatever the log says, with optional counts and scopes."""
 
     allow: list[str] = []
     """Phrases that are never the reason to take a query for obscene, personal or spam."""

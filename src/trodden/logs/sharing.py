@@ -55,9 +55,13 @@ class Shares:
             order = [name for name in ("person", "scope", "time") if name in self.present]
             # Within one second the log's order is no guide, and a prefix comes first. Only
             # where times are coarse or absent does the line say what came next.
-            line = f"if(time % 60000 = 0 OR time = {NO_TIME}, line, 0)" if "time" in order else "line"
+            line = (
+                f"if(time % 60000 = 0 OR time = {NO_TIME}, line, 0)" if "time" in order else "line"
+            )
             columns = ", ".join(["spelling", *(name for name, _ in self._walked())])
-            table = events.order(", ".join([*order, line, "spelling"])).select(columns).to_arrow_table()
+            table = (
+                events.order(", ".join([*order, line, "spelling"])).select(columns).to_arrow_table()
+            )
         arrays = {}
         for name in table.column_names:  # One at a time, so that memory does not double.
             arrays[name], table = table[name].to_numpy(), table.drop_columns(name)
@@ -81,8 +85,9 @@ class Shares:
         columns = "".join(f"{sql} AS {name}, " for name, sql in self._walked())
         # Rows by no one in particular go by query, so that their people add up as well.
         owner = f"if(person > {UNKNOWN}, person, query_number::UBIGINT)"
+        keys = "query, scope" if "scope" in self.present else "query"
         return database.sql(f"""
             SELECT {columns} spelling, scope_number AS scope, line,
                 ({owner} % {len(self.chunks)})::INTEGER AS share
-            FROM events JOIN spellings USING ({"query, scope" if "scope" in self.present else "query"})
+            FROM events JOIN spellings USING ({keys})
         """)

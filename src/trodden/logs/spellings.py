@@ -55,7 +55,7 @@ def read_dictionary(path: Path) -> Spellings:
     query = batch["query"].to_numpy()
     starts = np.flatnonzero(np.diff(query, prepend=-1))
     return Spellings(
-        scopes=batch["scope"].dictionary.to_pylist(),
+        scopes=batch["scope"].dictionary.to_pylist() or [""],
         texts=batch["text"],
         query=query,
         starts=starts,

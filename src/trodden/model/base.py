@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from trodden.search.report import Report
 from trodden.search.limits import check_request
+from trodden.search.report import Report
 from trodden.store import remote
 from trodden.store.reading import Snapshot
 

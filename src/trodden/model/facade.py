@@ -13,5 +13,5 @@ class Model(Completing, Relating, Understanding, Recommending, Answering):
 
 
 def open(folder: Location) -> Model:
-    """Map a model folder into memory. Later changes do not disturb it; open it again to see them."""
+    """Map a model folder into memory. To see later changes to the folder, open it again."""
     return Model(folder)

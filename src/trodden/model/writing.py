@@ -1,4 +1,4 @@
-"""Making a search model, and caring for a live one. Each call publishes atomically or not at all."""
+"""Making a search model, and caring for a live one. Each call publishes all or nothing."""
 
 import logging
 from collections.abc import Callable, Iterable
@@ -86,7 +86,9 @@ def forget(folder: Location, user: str, *, progress: Progress = logger.info) -> 
                     job.publish()
                     knew.append("search")
         for part in ("feed", "answers"):
-            if part in parts and import_module(f"trodden.{part}.forgetting").forget_user(local, str(user)):
+            if part in parts and import_module(f"trodden.{part}.forgetting").forget_user(
+                local, str(user)
+            ):
                 knew.append(part)
     return knew
 

@@ -19,17 +19,20 @@ _FORMATTED = re.compile(
     re.VERBOSE,
 )
 # North American, Indian and Chinese numbers, and those that start with a trunk or exit code.
-_BARE_PHONE = re.compile(r"1?[2-9]\d\d[2-9]\d{6}|[6-9]\d{9}|1[3-9]\d{9}|0[1-9]\d{8,10}|00[1-9]\d{8,12}")
+_BARE_PHONE = re.compile(
+    r"1?[2-9]\d\d[2-9]\d{6}|[6-9]\d{9}|1[3-9]\d{9}|0[1-9]\d{8,10}|00[1-9]\d{8,12}"
+)
 _IBAN = re.compile(r"\b[a-z]{2}\d\d(?: ?[a-z0-9]){11,30}")
-_DATE = re.compile(r"\b\d\d?[./-]\d\d?[./-](19|20)\d\d\b|\b(19|20)\d\d\b(?= (19|20)\d\d\b)")
+_DATE = re.compile(r"\b\d\d?[./-]\d\d?[./-](19|20)\d\d\b|\b(19|20)\d\d([ /-](19|20)\d\d){2,}\b")
 
 
 def is_personal(key: str) -> bool:
+    key = _DATE.sub("date", key)
     return bool(
         _EMAIL.search(key)
         or _FORMATTED.search(key)
         or any(map(_is_iban, _IBAN.findall(key)))
-        or any(map(_holds_personal_number, _NUMBER.findall(_DATE.sub("date", key))))
+        or any(map(_holds_personal_number, _NUMBER.findall(key)))
     )
 
 

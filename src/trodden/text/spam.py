@@ -18,7 +18,9 @@ _PROBES = [
 _PROBE = re.compile("|".join(_PROBES))
 
 _LINK = r"https?://|\bwww\.[\w\-]+\.\w|\bt\.me/|\bwa\.me/|\bbit\.ly/"
-_DOMAIN = r"[a-z\d][.。](?:com|net|org|xyz|top|vip|cc|cn|ru|io|info|biz|club|site|online|shop|example)\b"
+_DOMAIN = (
+    r"[a-z\d][.。](?:com|net|org|xyz|top|vip|cc|cn|ru|io|info|biz|club|site|online|shop|example)\b"
+)
 _HANDLE = r"(?:telegram|whatsapp|wechat|tg|qq|微信|电报|飞机|텔레|카톡)[ :]*(?:@\w|\d{6})"
 _BAIT = re.compile(
     r"[【〖『★☆✅▶➡⭐]|\b(?:viagra|cialis|casino|pills|slots?|betting|escorts?|followers|backlinks"

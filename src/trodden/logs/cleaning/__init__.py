@@ -1,1 +1,1 @@
-"""Cleaning: searches that are not counted (`searches`), and queries that are not shown (`judge`)."""
+"""Cleaning: which searches are not counted (`searches`), and which queries not shown (`judge`)."""

@@ -84,7 +84,11 @@ def _mark_debris(searches: Rows, session: Ints, clicked: Bools, keys: Strings) -
             elif left > 0 and gap <= CORRECTION_MS:
                 # A slip is put right a few letters at a time. Korean and Han take three bytes each.
                 debris[i] |= shared >= 2 and left <= 3 and (right == 0 or shared > 2 * right)
-            erased = erased + 1 if left > 0 and right == 0 and (erased == 0 or gap <= CORRECTION_MS) else 0
+            erased = (
+                erased + 1
+                if left > 0 and right == 0 and (erased == 0 or gap <= CORRECTION_MS)
+                else 0
+            )
             debris[i + 1] = erased >= 2  # The box is being cleared.
         start = end
     for i in range(len(query)):

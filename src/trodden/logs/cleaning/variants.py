@@ -20,7 +20,7 @@ _SPARE = r"'s\b|(\pL\pL\pL)(?:ies|es|s|e|y)\b|[-_.,:;!?'\"/()]"
 def find_variants(
     ranked: Ints, keys: pa.Array, scope: Ints, partitions: list[Partition], workers: Workers
 ) -> tuple[Ints, Ints]:
-    """Among the `ranked` queries, best first: the variants, and the query that each gives way to."""
+    """Among the `ranked` queries, best first: the variants, and what each gives way to."""
     signatures = _signatures(keys.take(ranked)) + scope[ranked].astype(np.uint64)
     _, first, group, size = np.unique(signatures, True, True, True)
     members = np.flatnonzero(size[group] > 1)
@@ -41,11 +41,13 @@ def find_variants(
         database.register("counts", pa.concat_tables(workers.map(count_clicks, partitions)))
         found = database.sql(f"""
             WITH shares AS (
-                SELECT query, leader, page, sum(clicks) / sum(sum(clicks)) OVER (PARTITION BY query) AS share
+                SELECT query, leader, page,
+                    sum(clicks) / sum(sum(clicks)) OVER (PARTITION BY query) AS share
                 FROM counts GROUP BY query, leader, page
             )
             SELECT variant.query, variant.leader
-            FROM shares variant JOIN shares best ON best.query = variant.leader AND best.page = variant.page
+            FROM shares variant
+            JOIN shares best ON best.query = variant.leader AND best.page = variant.page
             WHERE variant.query != variant.leader
             GROUP BY ALL HAVING round(sum(least(variant.share, best.share)), 9) >= {LEAST_OVERLAP}
             ORDER BY ALL
