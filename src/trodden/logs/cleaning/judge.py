@@ -81,7 +81,7 @@ def _fragments(keys: pa.Array, totals: Totals) -> Ints:
     words = pc.unique(pc.split_pattern(settled, " ").flatten())
     last_words = pc.replace_substring_regex(keys.take(suspects), ".* ", "")
     is_word = np.asarray(pc.is_in(last_words, words))
-    return suspects[~is_word | (totals.searches[suspects] == 0)]
+    return np.extract(~is_word | (totals.searches[suspects] == 0), suspects)
 
 
 def _without_results(totals: Totals, partitions: list[Partition], workers: Workers) -> Bools:
