@@ -32,7 +32,7 @@ def save(tmp_path):
 def read():
     """Read logs, hold them to the promises of the event table, and leave out null values."""
 
-    def read(logs, **options):
+    def read(logs, splits=0, **options):
         tally, events = Tally(), []
         for source in find_sources(logs, ReadOptions(**options)):
             batches = list(source.events(tally))
@@ -41,7 +41,7 @@ def read():
                 batch.validate(full=True)
                 assert all(field.type == EVENT_TYPES[field.name] for field in batch.schema)
                 events += batch.to_pylist()
-        assert tally.rows == len(events) + tally.skipped.total()
+        assert tally.rows + splits == len(events) + tally.skipped.total()
         assert all(event["query"] and "" not in event.values() for event in events)
         events = [{role: v for role, v in event.items() if v is not None} for event in events]
         return Reading(events, dict(tally.skipped), "\n".join(tally.notes))

@@ -8,10 +8,18 @@ import pyarrow.compute as pc
 
 from trodden.errors import InputError
 from trodden.logs.events import Tally
-from trodden.logs.read.columns import Column, Rows, candidates, locate, peek
+from trodden.logs.read.columns import AS_IS, Column, Rows, candidates, locate, peek
 from trodden.logs.read.options import ReadOptions
 from trodden.logs.read.times import TimeParser
 from trodden.logs.read.values import as_booleans, as_floats, as_integers, as_text, is_absent
+
+
+class MissingColumnError(InputError):
+    """The table is sound, but is not of the kind that was asked for."""
+
+    def __init__(self, message: str, role: str = "") -> None:
+        super().__init__(message)
+        self.role = role
 
 
 @dataclass
@@ -44,6 +52,8 @@ class Field:
         return pc.binary_join_element_wise(*parts, self.glue)
 
     def parse(self, values: pa.Array) -> pa.Array:
+        if self.type == AS_IS:
+            return values
         try:
             return self._parse(values).cast(self.type, safe=pa.types.is_integer(self.type))
         except (InputError, pa.ArrowException) as error:
@@ -72,14 +82,15 @@ def bind(
     headerless: Sequence[str],
     notes: list[str],
 ) -> list[Field]:
-    """The fields of a table, in the order of `columns`. None if it is empty and has no header."""
+    """The fields of a table, in the order of `columns`. An empty file has none."""
     headers = rows.headers
     chosen = {role: header for role, header in options.columns.items() if role in columns}
+    guessed = False
     if not any(headers):
         if not headers or not len(peek(rows, [0])[0]):
-            notes.append(f"{name} is empty")
             return []
         if not any(chosen.values()) and len(headers) <= len(headerless):
+            guessed = True
             chosen = {
                 role: str(n + 1) for n, role in enumerate(headerless[: len(headers)])
             } | chosen
@@ -104,16 +115,17 @@ def bind(
         free = [field for field in possible if field.positions[0] not in taken]
         for field in free:
             insist = role in chosen or (columns[role].required and field is free[-1])
-            if _fits(field, field.gather(sample), insist=insist):
+            if _fits(field, field.gather(sample), insist=insist, guessed=guessed):
                 fields.append(field)
                 break
+            if guessed:
+                raise _missing(name, rows, headerless[0], None)
             notes.append(f"{name}: {field} is left out, because its values are not a {role}")
         else:
             if columns[role].required:
                 raise _missing(name, rows, role, None)
     if not fields:
         raise _missing(name, rows, next(iter(columns)), None)
-    notes.append(f"{name}: " + ", ".join(f"{field.role} from {field}" for field in fields))
     return fields
 
 
@@ -134,9 +146,9 @@ def _spreads(
     return ways
 
 
-def _fits(field: Field, given: pa.Array, *, insist: bool) -> bool:
+def _fits(field: Field, given: pa.Array, *, insist: bool, guessed: bool) -> bool:
     """Whether a column holds what its header promises. A `time` of "yearly" is something else."""
-    if pa.types.is_nested(field.type):
+    if field.type == AS_IS or pa.types.is_nested(field.type):
         return True
     if pa.types.is_nested(given.type) and not insist:
         return False
@@ -147,6 +159,8 @@ def _fits(field: Field, given: pa.Array, *, insist: bool) -> bool:
     unreadable = as_text(given.filter(pc.and_(present, values.is_null())))
     if 2 * len(unreadable) <= present.true_count:
         return True
+    if guessed:
+        return False
     # Figures in a spelling that is not known here are too likely to matter to be left out.
     figures = pc.match_substring_regex(unreadable, r"\d").false_count == 0
     clocks = pc.match_substring_regex(unreadable, r"^\d\d?:\d\d[\d:. apmAPM]*$").false_count == 0
@@ -165,8 +179,9 @@ def _missing(name: str, rows: Rows, role: str, header: str | None) -> InputError
     else:
         seen = "No header was recognised, and its first row is"
         cells = [str(values[0]) for values in peek(rows, range(len(rows.headers)))]
-    return InputError(
+    return MissingColumnError(
         f"{name} has no {f'column {header!r}' if header else f'{role} column'}. "
         f"{seen}: {', '.join(repr(cell[:40]) for cell in cells[:30])}. "
-        f"Choose one by name or number with --column {role}=NAME."
+        f"Choose one by name or number with --column {role}=NAME.",
+        role,
     )

@@ -15,6 +15,8 @@ from trodden.logs.events import Tally
 # Exports often nest the whole record under one of these keys.
 _WRAPPER = re.compile(r"^(_source|properties|fields|data|params|attributes|jsonPayload)\.")
 
+AS_IS = pa.null()  # As a column's type: whatever type the table has.
+
 
 @dataclass(frozen=True)
 class Column:
@@ -57,7 +59,7 @@ def candidates(
     for role, column in columns.items():
         if role not in chosen:
             ranks = _ranks(role, tuple(column.names))
-            found[role] = [n for _, n in sorted((ranks[k], n) for k, n in keys if k in ranks)]
+            found[role] = [n for _, n in sorted((ranks[k], n) for k, n in keys if k and k in ranks)]
     return {role: found[role] for role in columns if found[role]}
 
 
@@ -94,6 +96,10 @@ def drop_rows(
             tally.skipped[reason] += int(hit.sum())
             kept &= ~hit
     return batch if kept.all() else batch.filter(kept)
+
+
+def with_columns(batch: pa.RecordBatch, **columns: pa.Array) -> pa.RecordBatch:
+    return pa.record_batch(dict(zip(batch.column_names, batch.columns, strict=True)) | columns)
 
 
 def as_one(column: pa.ChunkedArray) -> pa.Array:

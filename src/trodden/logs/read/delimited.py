@@ -27,24 +27,22 @@ class DelimitedRows:
     def __init__(self, file: File, columns: Mapping[str, Column], options: ReadOptions) -> None:
         self._file = file
         self._encoding = options.encoding
-        lines = file.first_lines(options.encoding)[:SAMPLE_ROWS]
-        layouts = {}
-        for separator in _NO_SEPARATOR + _SEPARATORS:
-            if separator == _NO_SEPARATOR or any(separator in line for line in lines):
-                rows = [row[: MAX_COLUMNS + 1] for row in map(Splitter(separator).line, lines)]
-                layouts[separator] = find_layout(rows, columns, options.columns)
-        separator = max(layouts, key=lambda separator: _merit(separator, layouts[separator]))
+        lines = file.first_lines(options.encoding)
+        separator, layout = _sniff(lines[:SAMPLE_ROWS], columns, options)
+        if layout.is_partial:  # A report may open with other tables.
+            separator, layout = _sniff(lines, columns, options)
         self._splitter = Splitter(separator)
-        self.headers, self._start, _, _ = layouts[separator]
+        self.headers, self._start = layout.headers, layout.start
+        self._title = lines[self._start - 2].strip() if self._start > 1 else ""
         if len(self.headers) > MAX_COLUMNS:
             raise InputError(f"{file} has more than {MAX_COLUMNS:,} columns.")
         self._titles = sum(bool(line.strip()) for line in lines[: max(self._start - 1, 0)])
-        data = [line for line in lines[self._start :] if line.strip()][:3]
+        data = [line for line in lines[self._start :][:SAMPLE_ROWS] if line.strip()][:1]
         self._has_figures = all(has_figures(self._splitter.line(line)) for line in data)
 
     def batches(self, wanted: Sequence[int], tally: Tally) -> Iterator[list[pa.Array]]:
-        skip(tally, "title or comment", self._titles)
-        mender = Mender(self._splitter, self.headers, self._has_figures, tally)
+        skip(tally, "above the table", self._titles)
+        mender = Mender(self._splitter, self._title, self.headers, self._has_figures, tally)
         for block in chain(self._blocks(), [b""]):
             table = None
             if block and b'"' not in block and mender.at_rest:
@@ -80,6 +78,17 @@ class DelimitedRows:
             csv.ParseOptions(delimiter=self._splitter.separator, newlines_in_values=True),
             csv.ConvertOptions(column_types=types, include_columns=list(types), check_utf8=False),
         )
+
+
+def _sniff(
+    lines: list[str], columns: Mapping[str, Column], options: ReadOptions
+) -> tuple[str, Layout]:
+    layouts = {}
+    for separator in _NO_SEPARATOR + _SEPARATORS:
+        if separator == _NO_SEPARATOR or any(separator in line for line in lines):
+            rows = [row[: MAX_COLUMNS + 1] for row in map(Splitter(separator).line, lines)]
+            layouts[separator] = find_layout(rows, columns, options.columns)
+    return max(layouts.items(), key=lambda pair: _merit(*pair))
 
 
 def _merit(separator: str, layout: Layout) -> tuple[int, bool, bool, float]:

@@ -14,6 +14,10 @@ from trodden.logs.read.files import File
 BATCH_ROWS = 1 << 17
 
 
+def is_parquet(file: File) -> bool:
+    return file.head(4) == b"PAR1"
+
+
 class ParquetRows:
     def __init__(self, file: File) -> None:
         self._file = file

@@ -27,6 +27,9 @@ class Layout(NamedTuple):
     evenness: float
     """The share of rows that are as wide as the table."""
 
+    is_partial: bool = False
+    """Whether the header lacks a required role."""
+
 
 def find_layout(
     rows: Sequence[Sequence[str]], columns: Mapping[str, Column], chosen: Mapping[str, str]
@@ -35,6 +38,8 @@ def find_layout(
     named = {role: name for role, name in chosen.items() if not name.isdecimal()}
     best, most = 0, (0, 0)
     for number, row in enumerate(rows):
+        if number >= SAMPLE_ROWS and min(map(len, rows[number - 2 : number])) > 1:
+            continue  # Further down, a header can only follow a gap or a title.
         # Usual names count too: a header is still one when it lacks a chosen column.
         roles = candidates(row, columns, {}).keys() | candidates(row, columns, named).keys()
         merit = (sum(columns[role].required for role in roles), len(roles))
@@ -43,7 +48,9 @@ def find_layout(
     widths = Counter(len(row) for row in rows[best:] if any(row) and row[0][:1] != "#")
     if most[1]:
         headers = [cell.strip() for cell in rows[best]]
-        return Layout(headers, best + 1, most[1], widths[len(headers)] / max(widths.total(), 1))
+        evenness = widths[len(headers)] / max(widths.total(), 1)
+        is_partial = most[0] < sum(column.required for column in columns.values())
+        return Layout(headers, best + 1, most[1], evenness, is_partial)
     width, count = widths.most_common(1)[0] if widths else (1, 0)
     return Layout([""] * width, 0, 0, count / max(widths.total(), 1))
 
@@ -64,9 +71,21 @@ def _stands_out(rows: Sequence[Sequence[str]], number: int, named: bool) -> bool
         return sum(bool(cell.strip()) for cell in row)
 
     width = filled(rows[number])
-    below = next(filter(filled, rows[number + 1 :]), ())
+    below = next(filter(filled, rows[number + 1 : number + 20]), ())
     if width == 1 < filled(below) or (any(map(_NUMBER.fullmatch, rows[number])) and not named):
         return False
-    titles = [row for row in rows[:number] if filled(row) and row[0][:1] != "#"]
+    if (
+        width > 1
+        and number
+        and filled(rows[number - 1]) < 2
+        and is_heading(rows[number])
+        and has_figures(below)
+    ):
+        return True
+    titles = [
+        row
+        for row in rows[max(0, number - SAMPLE_ROWS) : number]
+        if filled(row) and row[0][:1] != "#"
+    ]
     after_gap = number > 0 and not filled(rows[number - 1])
     return all(filled(row) < width for row in titles) or (after_gap and len(titles) < 6)

@@ -45,10 +45,12 @@ class Mender:
     """Rewrites the irregular lines of a table as regular ones, or counts them as skipped."""
 
     def __init__(
-        self, splitter: Splitter, headers: list[str], has_figures: bool, tally: Tally
+        self, splitter: Splitter, title: str, headers: list[str], has_figures: bool, tally: Tally
     ) -> None:
         self._splitter = splitter
+        self._title = title
         self._headers = headers
+        self._under_other_title = False
         self._has_figures = has_figures
         self._tally = tally
         self._held = b""  # A record that may go on in the next block.
@@ -109,7 +111,8 @@ class Mender:
             return len(lines)
         cells, end = self._record(lines[first : last + 1])
         if not line.strip():
-            self._after_gap, self._in_other_table = width > 1, False
+            self._after_gap = width > 1
+            self._in_other_table = self._under_other_title = False
         elif reason := self._reason_to_skip(cells):
             skip(self._tally, reason)
         else:
@@ -144,9 +147,12 @@ class Mender:
     def _reason_to_skip(self, cells: list[str]) -> str | None:
         width = len(self._headers)
         if len(cells) == 1 < width:
+            # Matomo's reports list keywords with and without results under the same header.
+            self._under_other_title = cells[0].strip() != self._title and cells[0][:1] != "#"
             return "title or comment" if self._after_gap else "too few cells"
         if self._after_gap and self._has_figures and is_heading(cells):
-            self._in_other_table = [cell.strip() for cell in cells] != self._headers
+            same_header = [cell.strip() for cell in cells] == self._headers
+            self._in_other_table = not same_header or self._under_other_title
         self._after_gap = False
         if self._in_other_table:
             return "part of another table"

@@ -22,8 +22,21 @@ MAX_DEPTH = 8  # Keys nested deeper than this are not looked at.
 MAX_DOCUMENT_BYTES = 1 << 30  # Unlike JSON Lines, a JSON document is held in memory.
 
 _UNUSABLE_KEY = re.compile(r'["\\\x00-\x1f\ud800-\udfff]')  # msgspec cannot look these up.
-_LINES = re.compile(rb'\s*(?:(?://|```).*\n\s*)?\{[ \t]*["}]')
-_DOCUMENT = re.compile(rb'\s*(?:\[\s*\{\s*["}]|\{[ \t\r]*\n\s*"|\[\s*\]\s*$)')
+_LINES = re.compile(rb'\s*(?:(?://|```).*\n\s*)?(?:\w+\t)?\{[ \t]*["}]')
+_LABEL = re.compile(rb"^\w+\t(?=\{)", re.MULTILINE)  # An index's name may precede each record.
+_DOCUMENT = re.compile(
+    rb'\s*(?:\[\s*\{\s*["}]|\[\s*\]\s*$'  # an array
+    rb'|\{[ \t\r]*\n\s*"'  # indented records
+    rb'|\{ *"(?:took|_scroll_id|pit_id)"|\{ *"hits" *: *\{)'  # a search engine's response
+)
+
+
+class _Hits(msgspec.Struct):
+    hits: list[msgspec.Raw]
+
+
+class _Response(msgspec.Struct):
+    hits: _Hits
 
 
 def is_json(head: bytes) -> bool:
@@ -49,7 +62,10 @@ def _document_as_lines(file: File, encoding: str | None) -> Iterator[bytes]:
 def _unwrapped(value: msgspec.Raw) -> list[msgspec.Raw]:
     if memoryview(value)[0] == ord("["):
         return msgspec.json.decode(value, type=list[msgspec.Raw])
-    return [value]
+    try:
+        return msgspec.json.decode(value, type=_Response).hits.hits
+    except msgspec.ValidationError:
+        return [value]
 
 
 def decode_lines(block: bytes, decoder: msgspec.json.Decoder[Any], tally: Tally) -> list[Any]:
@@ -83,7 +99,8 @@ def as_array(values: Sequence[Any]) -> pa.Array:
         try:
             return pa.array(values)
         except (pa.ArrowException, OverflowError, UnicodeError):
-            pass
+            if kinds == {list}:
+                values = [None if value is None else json.dumps(value) for value in values]
     return pa.array(map(_scalar_text, values), pa.string())
 
 
@@ -109,7 +126,10 @@ class JsonRows:
 
     def blocks(self) -> Iterable[bytes]:
         """Blocks of JSON lines, whichever way the file is laid out."""
-        return self._document if self._is_document else self._file.blocks(self._encoding)
+        if self._is_document:
+            return self._document
+        blocks = self._file.blocks(self._encoding)
+        return (_LABEL.sub(b"", block) if _LABEL.match(block) else block for block in blocks)
 
     @cached_property
     def _document(self) -> list[bytes]:

@@ -1,20 +1,22 @@
 """Tables as people save them, as typed Arrow batches."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from os import PathLike
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from trodden.errors import InputError
 from trodden.logs.events import Tally
 from trodden.logs.read.binding import bind
-from trodden.logs.read.columns import Column, Rows, drop_rows
+from trodden.logs.read.columns import Column, Rows, candidates, drop_rows
+from trodden.logs.read.containers import unpack
 from trodden.logs.read.delimited import DelimitedRows
 from trodden.logs.read.files import File
-from trodden.logs.read.frames import FrameRows, ParquetRows
-from trodden.logs.read.options import ReadOptions, Table
+from trodden.logs.read.frames import FrameRows, ParquetRows, is_parquet
+from trodden.logs.read.options import Frame, ReadOptions, Table
 from trodden.logs.read.records import JsonRows, is_json
 from trodden.logs.read.values import is_absent, is_text
 
@@ -38,8 +40,9 @@ def read_table(
     >>> next(read_table(pa.table({"movieId": [7], "Stars": ["4,5"]}), roles)).to_pylist()
     [{'item': '7', 'rating': 4.5}]
 
-    Files may be CSV, TSV, JSON Lines, a JSON array or Parquet, compressed or not. All batches
-    have the same columns, in the order of `columns`. Text is trimmed, and blank text is null.
+    Files may be CSV, TSV, JSON Lines, a JSON array or Parquet, compressed or not. Of a workbook
+    or ZIP archive, the table with the most roles is read. All batches have the same columns, in
+    the order of `columns`. Text is trimmed, and blank text is null.
 
     `options.columns` overrides the usual headers; roles that are not in `columns` are ignored.
     `headerless` gives the roles, left to right, of a file that turns out to have no header.
@@ -48,6 +51,12 @@ def read_table(
     """
     options = options or ReadOptions()
     name = str(table) if isinstance(table, str | PathLike | File) else "the data frame"
+    if isinstance(table, str | PathLike | File):
+        parts = unpack(table if isinstance(table, File) else File(Path(table)))
+        if not parts:
+            raise InputError(f"{name} holds no table.")
+        table = parts[0] if len(parts) == 1 else max(parts, key=partial(_fit, columns, options))
+        name = str(table)
     rows = open_rows(table, columns, options)
     return read_rows(name, rows, columns, options, tally or Tally(), headerless)
 
@@ -66,15 +75,21 @@ def load_table(
     return pa.Table.from_batches(batches) if batches else required.empty_table()
 
 
-def open_rows(table: Table | File, columns: Mapping[str, Column], options: ReadOptions) -> Rows:
-    if not isinstance(table, str | PathLike | File):
+def _fit(columns: Mapping[str, Column], options: ReadOptions, file: File) -> tuple[int, int]:
+    roles = candidates(open_rows(file, columns, options).headers, columns, options.columns)
+    return sum(columns[role].required for role in roles), len(roles)
+
+
+def open_rows(table: Frame | File, columns: Mapping[str, Column], options: ReadOptions) -> Rows:
+    if not isinstance(table, File):
         return FrameRows(table)
-    file = table if isinstance(table, File) else File(Path(table))
-    if file.head(4) == b"PAR1":
-        return ParquetRows(file)
-    if is_json(next(file.chunks(options.encoding, 4096), b"")):
-        return JsonRows(file, options.encoding)
-    return DelimitedRows(file, columns, options)
+    if is_plain_text(table, options):
+        return DelimitedRows(table, columns, options)
+    return ParquetRows(table) if is_parquet(table) else JsonRows(table, options.encoding)
+
+
+def is_plain_text(file: File, options: ReadOptions) -> bool:
+    return not is_parquet(file) and not is_json(next(file.chunks(options.encoding, 4096), b""))
 
 
 def read_rows(
@@ -84,9 +99,12 @@ def read_rows(
     options: ReadOptions,
     tally: Tally,
     headerless: Sequence[str] = (),
+    kind: str = "",
 ) -> Iterator[pa.RecordBatch]:
     """`read_table`, for a caller that opened the rows itself to look at their headers."""
     fields = bind(name, rows, columns, options, headerless, tally.notes)
+    listed = ", ".join(f"{field.role} from {field}" for field in fields)
+    tally.notes.append(f"{name}: {kind or listed}" if fields else f"{name} is empty")
     wanted = sorted({position for field in fields for position in field.positions})
     for arrays in rows.batches(wanted, tally) if fields else ():
         tally.rows += len(arrays[0])

@@ -1,0 +1,134 @@
+"""A search log or report that is one table with a query on each row."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trodden.logs.events import Tally
+from trodden.logs.read.columns import (
+    Column,
+    candidates,
+    drop_rows,
+    header_key,
+    peek,
+    with_columns,
+)
+from trodden.logs.read.files import File
+from trodden.logs.read.formats import headers, reports
+from trodden.logs.read.formats.base import Log
+from trodden.logs.read.formats.urls import Site
+from trodden.logs.read.values import as_booleans, as_text, is_text
+
+_NO_RESULTS = re.compile(r"(no|zero|without)[-_ ]?results?", re.IGNORECASE)
+
+
+class TableLog(Log):
+    def read(self, tally: Tally) -> Iterator[pa.RecordBatch]:
+        columns, chosen = self._columns()
+        is_matomo = bool(self._find(headers.MATOMO_METRICS))
+        bare = [] if any(self.rows.headers) else peek(self.rows, range(len(self.rows.headers))[:2])
+        if len(bare) == 1 and bare[0].to_pylist() == ["No data available"]:  # Matomo's words
+            tally.notes.append(f"{self.name} is an empty report")
+            return
+        is_tallied = len(bare) == 1 and reports.is_tallied(bare[0])
+        is_bracketed = False
+        for number, batch in enumerate(
+            self.read_columns(columns, chosen, tally, _bare_roles(bare))
+        ):
+            if number == 0:
+                is_bracketed = reports.is_bracketed(batch["query"])
+            faults = {"total row": reports.total_rows(batch, opening=number == 0)}
+            if is_matomo:
+                faults["placeholder such as (not set)"] = reports.matomo_tail(batch)
+                batch = reports.without_apostrophes(batch)
+            if "anonymized" in batch.column_names:
+                faults["anonymized query"] = batch["anonymized"]
+            batch = drop_rows(batch, faults, tally)
+            if is_bracketed:
+                batch = reports.without_brackets(batch)
+            if is_tallied:
+                batch = reports.split_tallies(batch)
+            yield self._with_clicks_and_results(batch)
+
+    def _with_clicks_and_results(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        roles = set(batch.column_names)
+        if {"click", "clicked"} <= roles:
+            batch = with_columns(batch, click=pc.if_else(batch["clicked"], batch["click"], None))
+        if {"click", "clicks", "count"} <= roles:
+            batch = reports.split_clicks(batch)
+        elif {"click", "clicks"} <= roles:
+            batch = with_columns(
+                batch, click=pc.if_else(pc.equal(batch["clicks"], 0), None, batch["click"])
+            )
+        # A report of searches without results looks like any other, except for its name.
+        named = isinstance(self.table, File) and _NO_RESULTS.search(self.table.name)
+        if named and "results" not in roles and self.options.columns.get("results") != "":
+            batch = with_columns(batch, results=pa.array(np.zeros(len(batch), np.int64)))
+        return batch
+
+    def _columns(self) -> tuple[dict[str, Column], dict[str, str]]:
+        """The usual headers, corrected by what the table's other headers say about it."""
+        columns, chosen = (
+            headers.SEARCH_COLUMNS | headers.HELPER_COLUMNS,
+            dict(self.options.columns),
+        )
+
+        def rename(role: str, *names: str) -> None:
+            columns[role] = replace(columns[role], names=names)
+
+        if candidates(self.rows.headers, columns, chosen).keys() & {"user", "visitor", "session"}:
+            # Beside a user, `visits` or `impressions` describe that user or the page.
+            rename("count", *headers.PLAIN_COUNTS)
+        else:
+            # Search Console puts the period before each metric when it compares two.
+            periods = [h for h in self.rows.headers if header_key(h).endswith("impressions")]
+            rename("count", *columns["count"].names, *periods, *headers.CLICKS.names)
+        if self._find(headers.MATOMO_METRICS):
+            rename("query", *columns["query"].names, "label")
+            rename("results")  # Its hits are page views.
+        clicks, pages = self._find(headers.CLICKS), self._find(headers.PAGES)
+        if pages and (clicks or self._holds_results(pages[0])):
+            rename("click", *columns["click"].names, *headers.PAGES.names)
+        if clicks and "click" in candidates(self.rows.headers, columns, chosen):
+            columns["clicks"] = headers.CLICKS
+        for position in self._find(headers.CLICK_FLAG):
+            if self._holds_flags(position):
+                columns["clicked"], chosen["clicked"] = headers.CLICK_FLAG, str(position + 1)
+        return columns, chosen
+
+    def _find(self, column: Column) -> list[int]:
+        roles = {"": column} | dict.fromkeys(self.options.columns, column)
+        return candidates(self.rows.headers, roles, self.options.columns).get("", [])
+
+    def _holds_flags(self, position: int) -> bool:
+        """Whether a column says that there was a click, rather than on what."""
+        (values,) = peek(self.rows, [position])
+        if pa.types.is_nested(values.type):
+            return False
+        text = as_text(values)
+        only_ones = not pc.not_equal(text, "1").true_count  # That could be an item's id.
+        return bool(as_booleans(text).null_count == text.null_count and not only_ones)
+
+    def _holds_results(self, position: int) -> bool:
+        """Whether a column of URLs holds what was clicked, rather than the search page itself."""
+        (values,) = peek(self.rows, [position])
+        urls = as_text(values).drop_null().to_pylist() if is_text(values) else []
+        pages = list(map(Site(self.options.query_parameter).page, urls))
+        searches = sum(
+            bool(page.query) or page.path.rstrip("/").endswith("search") for page in pages
+        )
+        return len(set(urls)) > 1 and 2 * searches < len(urls)
+
+
+def _bare_roles(first_columns: list[pa.Array]) -> tuple[str, str]:
+    """Without a header, a query and its count may come in either order."""
+    numbers = [pc.ascii_is_decimal(as_text(values)).true_count for values in first_columns]
+    return (
+        ("count", "query")
+        if len(numbers) == 2 and numbers[0] > 2 * numbers[1]
+        else ("query", "count")
+    )
