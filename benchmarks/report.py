@@ -36,7 +36,7 @@ class Unit(Enum):
             case Unit.PER_SECOND:
                 return f"{value:,.0f}/s"
             case _:
-                return f"{value:.4g}"
+                return f"{value:,}" if isinstance(value, int) else f"{value:.4g}"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,90 @@
+"""Against SeaweedFS, a real S3 server."""
+
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import httpx
+import pyarrow as pa
+import pytest
+from pyarrow import fs
+
+import trodden
+from tests.support import free_port, run, searched, texts
+
+pytestmark = pytest.mark.skipif(not shutil.which("weed"), reason="needs SeaweedFS (`weed`)")
+
+
+@pytest.fixture(scope="module")
+def bucket(tmp_path_factory):
+    services = ("master", "volume", "filer", "s3")
+    ports = {f"{s}.port{suffix}": free_port() for s in services for suffix in ("", ".grpc")}
+    options = ports | {
+        "ip": "127.0.0.1",
+        "dir": tmp_path_factory.mktemp("weed"),
+        "master.telemetry": "false",
+        "master.raftHashicorp": "true",  # It elects its one leader sooner.
+        "master.volumeSizeLimitMB": 16,
+        "s3": "true",
+        "s3.port.iceberg": 0,
+        "volume.max": 30,
+    }
+    endpoint = f"http://127.0.0.1:{ports['s3.port']}"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("AWS_ENDPOINT_URL", endpoint)
+        patch.setenv("AWS_ACCESS_KEY_ID", "test")
+        patch.setenv("AWS_SECRET_ACCESS_KEY", "test")
+        command = ["weed", "server", *(f"-{name}={value}" for name, value in options.items())]
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as server:
+            try:
+                wait_for(endpoint)
+                storage = fs.S3FileSystem(
+                    endpoint_override=endpoint, region="us-east-1", allow_bucket_creation=True
+                )
+                storage.create_dir("shop")
+                yield fs.SubTreeFileSystem("shop", storage)
+            finally:
+                server.kill()
+
+
+def wait_for(endpoint):
+    for _ in range(600):
+        try:
+            return httpx.get(endpoint, trust_env=False)
+        except httpx.TransportError:
+            time.sleep(0.1)
+    raise TimeoutError("SeaweedFS did not start.")
+
+
+def test_logs_and_model_in_a_bucket(bucket):
+    for name, query in (("logs/1.csv", "tent"), ("logs/2.csv", "tea"), ("new.csv", "teddy")):
+        with bucket.open_output_stream(name) as file:
+            file.write(f"query,user\n{query},a\n{query},b\n{query},c\n".encode())
+    assert texts(trodden.build("s3://shop/logs", "s3://shop/model").complete("te")) == [
+        "tea",
+        "tent",
+    ]
+    files = len(bucket.get_file_info(fs.FileSelector("model/search")))
+    trodden.update(Path("s3://shop/model"), "s3://shop/new.csv")
+    trodden.block("s3://shop/model", "tea")
+    assert run("complete", "s3://shop/model", "te").stdout == "teddy\ntent\n"
+    assert len(bucket.get_file_info(fs.FileSelector("model/search"))) == files
+
+
+def test_the_slower_of_two_writers_is_refused(bucket):
+    def overtake(step):
+        if step == "Publishing":
+            trodden.build(pa.Table.from_pylist(searched("tea")), "s3://shop/race")
+
+    with pytest.raises(trodden.ModelError, match="Another writer"):
+        trodden.build(pa.Table.from_pylist(searched("tent")), "s3://shop/race", progress=overtake)
+    assert texts(trodden.open("s3://shop/race").complete("t")) == ["tea"]
+
+
+def test_a_missing_object_is_named(bucket, tmp_path):
+    with pytest.raises(trodden.InputError, match=r"s3://shop/none\.csv"):
+        trodden.build("s3://shop/none.csv", tmp_path / "model")
+    with pytest.raises(trodden.ModelError, match="no model"):
+        trodden.open("s3://shop/none")
