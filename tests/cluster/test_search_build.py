@@ -56,7 +56,7 @@ def test_a_killed_worker_counts_nothing_twice(
 
 
 def test_a_bad_file_gets_its_own_error(cluster, tmp_path):
-    (tmp_path / "log.csv").write_text("colour,size\nred,1\n")
+    (tmp_path / "log.csv").write_text("colour,size,shape\nred,1,round\n")
     result = run(
         "build", "log.csv", "-o", "m", "--cluster", cluster.scheduler_address, cwd=tmp_path
     )

@@ -27,14 +27,15 @@ class Gate:
         self.blocked = Phrases(blocked)
         self.blocks_nothing = not self.blocked  # lets hot paths skip the gate
         self.allows = lru_cache(maxsize=1 << 16)(self._allows)
+        self.allows_unvetted = lru_cache(maxsize=1 << 12)(self._allows_unvetted)
 
     def _allows(self, text: str) -> bool:
         """For text that the build has vetted."""
         return self.blocks_nothing or self.blocked.find(fold(text)) is None
 
-    def allows_unvetted(self, text: str) -> bool:
+    def _allows_unvetted(self, text: str) -> bool:
         """For text that is put together or handed in at look-up time."""
-        from trodden.text.safety import objection  # Its patterns take 30 ms to compile.
+        from trodden.text.safety import objection  # Its patterns are slow to compile.
 
         return objection(fold(text)) is None and self.allows(text)
 
