@@ -1,0 +1,54 @@
+"""Answer quality, and answers to new questions from an archive of old ones.
+
+`archives` reads threads, `quality` judges their answers, `builder` indexes the good ones, and
+`answerer` finds one for a new question. Heavy modules are imported on first use.
+"""
+
+import logging
+from collections.abc import Callable
+from importlib.util import find_spec
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from trodden.answers.shapes import LEXICAL_NOTICE, Answer, Ranked, Report, Scored, Span
+from trodden.answers.threads import Reply, Thread
+from trodden.errors import InputError, MissingExtraError
+
+if TYPE_CHECKING:
+    from trodden.answers.archives import Archives
+
+__all__ = ["Answer", "Ranked", "Reply", "Report", "Scored", "Span", "Thread", "build"]
+
+logger = logging.getLogger("trodden")
+_EXTRA = ("huggingface_hub", "lightgbm", "onnxruntime", "selectolax", "tantivy", "tokenizers")
+
+
+def require_extra() -> None:
+    if not all(map(find_spec, _EXTRA)):
+        raise MissingExtraError("answers")
+
+
+def build(
+    archives: "Archives",
+    folder: str | PathLike[str],
+    *,
+    progress: Callable[[str], None] = logger.info,
+    **settings: Any,
+) -> Report:
+    """Learn from archives, and replace the answers part of the model in `folder`.
+
+    `archives` is a path, a data frame, or a list of those or of `Thread`s. `settings` are the
+    fields of `trodden.answers.settings.Settings`, such as `lexical_only=True`.
+    """
+    require_extra()
+    from trodden.answers import builder
+    from trodden.answers.settings import Settings
+
+    if unknown := sorted(settings.keys() - Settings.__struct_fields__):
+        known = ", ".join(Settings.__struct_fields__)
+        raise InputError(f"There is no setting {unknown[0]!r}. The settings are {known}.")
+    report = builder.build(archives, Path(folder), Settings(**settings), progress)
+    if report.encoder is None:
+        logger.warning(LEXICAL_NOTICE)
+    return report

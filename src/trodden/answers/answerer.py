@@ -1,0 +1,133 @@
+"""Answering a question: retrieve by words and by meaning, rerank, and excerpt the best answer."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import asdict
+
+from trodden.answers.categories import Categories
+from trodden.answers.encoder import Encoder, Vectors
+from trodden.answers.excerpt import excerpt
+from trodden.answers.index import Entry, Index
+from trodden.answers.question import Question
+from trodden.answers.shapes import MAX_ANSWER_LENGTH, Answer, Understanding
+from trodden.answers.terms import analyzer
+
+MIN_CONFIDENCE = 0.4
+_CANDIDATES = 25  # from each of the two retrievers
+_READ_LENGTH = 1500  # characters of a candidate's body and answer
+
+
+class _Match(NamedTuple):
+    rank_score: float
+    confidence: float
+    entry: Entry
+
+
+@dataclass
+class Answerer:
+    index: Index
+    encoder: Encoder | None
+    categories: Categories
+    language: str
+    allows: Callable[[str], bool] | None  # the block list, if there is one
+
+    def ask(
+        self, title: str, body: str, deadline: float | None, min_confidence: float | None
+    ) -> Answer | None:
+        """Words are matched first, and always. Meaning is added unless the deadline has passed."""
+        due = time.monotonic() + (inf if deadline is None else deadline)
+        least = MIN_CONFIDENCE if min_confidence is None else min_confidence
+        question = Question(title, body, self.index, self.language)
+        by_words = self.index.by_words(question.emphasis, _CANDIDATES)
+        vector = self._embed(question) if time.monotonic() < due else None
+        for match in sorted(self._matches(question, by_words, vector, due), key=lambda m: -m[0]):
+            if match.confidence < least or not self._allowed(match.entry.title, match.entry.id):
+                continue
+            for answer in match.entry.answers:
+                text = excerpt(answer.text, MAX_ANSWER_LENGTH, lambda t: self._share(question, t))
+                if text and self._allowed(text, answer.source, answer.id):
+                    return Answer(
+                        **asdict(self._understand(question, vector)),
+                        text=text,
+                        sources=[answer.source],
+                        confidence=round(match.confidence, 3),
+                        question=match.entry.title,
+                        question_id=match.entry.id,
+                        answer_id=answer.id,
+                    )
+        return None
+
+    def understand(self, title: str, body: str) -> Understanding:
+        question = Question(title, body, self.index, self.language)
+        return self._understand(question, self._embed(question))
+
+    def _understand(self, question: Question, vector: Vectors | None) -> Understanding:
+        category = self.categories.predict(question.title, question.body, vector)
+        summary = question.summary()
+        return Understanding(
+            category if self._allowed(category or "") else None,
+            [span for span in question.focus() if self._allowed(span.text)],
+            summary if self._allowed(summary) else "",
+        )
+
+    def _embed(self, question: Question) -> Vectors | None:
+        if self.encoder is None or not (question.title or question.body):
+            return None
+        return np.asarray(self.encoder.embed_questions([(question.title, question.body)])[0])
+
+    def _matches(
+        self, question: Question, by_words: dict[int, float], vector: Vectors | None, due: float
+    ) -> Iterator[_Match]:
+        """The likeliest come first, so that a deadline cuts off the least promising."""
+        rows, similarities = list(by_words), None
+        if self.encoder and vector is not None and time.monotonic() < due:
+            floor = self.encoder.floor
+            similarities = (self.index.cosines(vector) - floor) / (1 - floor)
+            nearest = np.argpartition(-similarities, min(_CANDIDATES, len(self.index) - 1))
+            rows = sorted({*rows, *nearest[:_CANDIDATES].tolist()}, key=(-similarities).item)
+        top_bm25 = max(by_words.values(), default=1)
+        for number, row in enumerate(rows):
+            if number >= 3 and time.monotonic() >= due:
+                return
+            entry = self.index.entry(row)
+            named, covered = self._named(question, entry), self._covered(question, entry)
+            if similarities is None:
+                confidence = 0.45 * named + 0.55 * covered
+            else:
+                confidence = 0.6 * float(similarities[row]) + 0.2 * named + 0.2 * covered
+            bonus = 0.08 * by_words.get(row, 0) / top_bm25 + 0.1 * entry.answers[0].standing
+            yield _Match(confidence + bonus, min(max(confidence, 0), 1), entry)
+
+    def _named(self, question: Question, entry: Entry) -> float:
+        """How much of the archived title, or of one of its aliases, the new question repeats."""
+
+        def share(name: str, doubt: float) -> float:
+            rarities = {term: self.index.rarity(term) for term in self._terms(name)}
+            repeated = sum(rarities[term] for term in rarities if term in question.terms)
+            return repeated / (sum(rarities.values()) + doubt)
+
+        aliases = re.split("[;,|]", entry.aliases[:_READ_LENGTH])
+        return max(share(entry.title, 0.05), *(share(alias, 0.5) for alias in aliases))
+
+    def _covered(self, question: Question, entry: Entry) -> float:
+        """How much of the new question the thread speaks of, best of all in its title."""
+        heading = f"{entry.title} {entry.aliases}"
+        whole = f"{heading} {entry.body[:_READ_LENGTH]} {entry.answers[0].text[:_READ_LENGTH]}"
+        return 0.4 * self._share(question, heading) + 0.6 * self._share(question, whole)
+
+    def _share(self, question: Question, text: str) -> float:
+        terms = set(self._terms(text))
+        found = sum(weight for term, weight in question.weights.items() if term in terms)
+        return found / (sum(question.weights.values()) or 1)
+
+    def _terms(self, text: str) -> list[str]:
+        return analyzer(self.language).analyze(text)
+
+    def _allowed(self, *texts: str) -> bool:
+        return self.allows is None or all(map(self.allows, texts))

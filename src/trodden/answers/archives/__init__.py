@@ -1,0 +1,56 @@
+"""Reading archives of questions and answers. A file's format is told by its content."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TypeAlias
+
+from trodden.answers.archives import crawled, markup, semeval, stackexchange, tables, yahoo
+from trodden.answers.prose import cleaned
+from trodden.answers.threads import Thread
+from trodden.errors import InputError
+from trodden.logs.events import Tally
+from trodden.logs.read.files import File
+from trodden.logs.read.options import ReadOptions, Table
+
+__all__ = ["Archives", "ReadOptions", "read"]
+
+Archives: TypeAlias = Table | Sequence[Table | Thread]
+
+
+def read(
+    archives: Archives, options: ReadOptions | None = None, tally: Tally | None = None
+) -> Iterator[Thread]:
+    """Stream the threads of files, Stack Exchange folders or data frames, in plain text."""
+    options, tally = options or ReadOptions(), tally or Tally()
+    several = isinstance(archives, Sequence) and not isinstance(archives, str)
+    for archive in archives if several else [archives]:  # type: ignore[union-attr]
+        yield from map(cleaned, _threads(archive, options, tally))  # type: ignore[arg-type]
+
+
+def _threads(archive: Table | Thread, options: ReadOptions, tally: Tally) -> Iterable[Thread]:
+    if isinstance(archive, Thread):
+        return [archive]
+    if not isinstance(archive, str | PathLike):
+        return tables.read(archive, options, tally)
+    path = Path(archive)
+    file = File(stackexchange.posts_in(path) if path.is_dir() else path)
+    head = next(file.chunks(options.encoding, 1 << 16), b"").lstrip()
+    if head.startswith(b"7z\xbc\xaf"):
+        raise InputError(f"{file} is a 7-Zip archive. Unpack it, and name the folder.")
+    if crawled.recognises(head):
+        return crawled.read(file, tally)
+    if not head.startswith(b"<"):
+        return tables.read(file, options, tally)
+    match markup.root(file):
+        case "posts":
+            return stackexchange.read(file, tally)
+        case "ystfeed":
+            return yahoo.read(file)
+        case "xml" | "root":
+            return semeval.read(file)
+        case root:
+            raise InputError(
+                f"{file} starts with <{root}>. The XML that can be read is a Stack Exchange "
+                "Posts.xml, Yahoo's L6 and SemEval's threads."
+            )

@@ -1,0 +1,120 @@
+"""The schema.org questions, of QAPage and FAQPage, in what `trodden crawl run` wrote."""
+
+import re
+from collections.abc import Iterator
+from io import BufferedReader, RawIOBase
+from typing import IO, cast
+from urllib.parse import urljoin, urlsplit
+
+import msgspec
+
+from trodden.answers.prose import plain
+from trodden.answers.threads import Reply, Thread, seconds, whole_number
+from trodden.logs.events import Tally
+from trodden.logs.read.files import File
+
+
+class _Item(msgspec.Struct):
+    type: str = ""
+    other_types: list[str] = []
+    properties: "dict[str, list[str | _Item]]" = {}
+
+    def text(self, *names: str) -> str | None:
+        """The first of these properties that it has. A nested item stands for its name."""
+        for name in names:
+            for value in self.properties.get(name, ()):
+                if found := value if isinstance(value, str) else value.text("url", "name"):
+                    return found
+        return None
+
+
+class _Page(msgspec.Struct):
+    url: str
+    items: list[_Item]
+
+
+def recognises(head: bytes) -> bool:
+    first_line = head.partition(b"\n")[0]
+    return head.startswith(b"{") and bool(re.search(rb'"items":\s*\[', first_line))
+
+
+def read(file: File, tally: Tally) -> Iterator[Thread]:
+    decode = msgspec.json.Decoder(_Page).decode
+    seen: set[int] = set()  # A page may mark a question up twice, and be reached by two addresses.
+    with file.open() as stream:
+        for line in filter(bytes.strip, _lines(stream)):
+            try:
+                page = decode(line)
+                threads = [_thread(question, page.url) for question in _questions(page.items)]
+            except (ValueError, RecursionError):  # such as the last line of a stopped crawl
+                tally.skipped["unreadable page"] += 1
+                continue
+            kept = 0
+            for thread in sorted(threads, key=lambda thread: -len(thread.replies)):
+                keys = {hash((thread.title, page.url)), hash((thread.title, *_texts(thread)))}
+                if thread.title and seen.isdisjoint(keys):
+                    seen |= keys
+                    kept += 1
+                    yield _numbered(thread, page.url if kept == 1 else f"{page.url}#q{kept}")
+
+
+def _lines(stream: IO[bytes]) -> Iterator[bytes]:
+    """Not `File.blocks`, since a page saved with its HTML may pass the limit on a log's lines."""
+    yield from BufferedReader(cast(RawIOBase, stream))
+
+
+def _questions(items: list[_Item]) -> Iterator[_Item]:
+    for item in items:
+        if "Question" in (item.type, *item.other_types):
+            yield item
+        else:
+            for values in item.properties.values():
+                yield from _questions([value for value in values if isinstance(value, _Item)])
+
+
+def _thread(question: _Item, url: str) -> Thread:
+    replies: dict[str, Reply] = {}
+    for kind in ("acceptedAnswer", "suggestedAnswer"):
+        for value in question.properties.get(kind, ()):
+            answer = value if isinstance(value, _Item) else _Item(properties={"text": [value]})
+            if text := answer.text("text", "name"):
+                reply = Reply(
+                    "",
+                    text,
+                    author=answer.text("author"),
+                    time=seconds(answer.text("dateCreated", "datePublished")),
+                    url=_web_address(url, answer.text("url")),
+                    votes=whole_number(answer.text("upvoteCount")),
+                    accepted=kind == "acceptedAnswer",
+                )
+                replies.setdefault(plain(text), reply)
+    title, body = plain(question.text("name", "text") or ""), question.text("text") or ""
+    return Thread(
+        "",
+        title,
+        "" if plain(body) == title else body,
+        list(replies.values()),
+        author=question.text("author"),
+        time=seconds(question.text("dateCreated", "datePublished")),
+        url=url,
+    )
+
+
+def _web_address(page: str, link: str | None) -> str | None:
+    """A page's own word for an answer's address is taken only if it is on the same site."""
+    try:
+        address = urljoin(page, link or "")
+        return address if link and urlsplit(address)[:2] == urlsplit(page)[:2] else None
+    except ValueError:
+        return None
+
+
+def _texts(thread: Thread) -> list[str]:
+    return [reply.text for reply in thread.replies]
+
+
+def _numbered(thread: Thread, id: str) -> Thread:
+    thread.id = id
+    for number, reply in enumerate(thread.replies, 1):
+        reply.id = f"{id}#a{number}"
+    return thread

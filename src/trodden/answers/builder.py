@@ -1,0 +1,125 @@
+"""Building the answers part: read, learn, judge every answer, and index those fit to give."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from urllib.parse import quote
+
+import msgspec
+
+from trodden.answers import archives
+from trodden.answers.archives.spool import Spool
+from trodden.answers.categories import Categories
+from trodden.answers.encoder import Encoder, remembering
+from trodden.answers.index import Candidate, Entry, IndexWriter
+from trodden.answers.quality import authors, training
+from trodden.answers.quality.ranking import Judge
+from trodden.answers.quality.signals import Meter
+from trodden.answers.settings import Settings
+from trodden.answers.shapes import PART, Ranked, Report
+from trodden.answers.terms import analyzer
+from trodden.answers.threads import Reply, Thread
+from trodden.errors import InputError
+from trodden.logs.events import Tally
+from trodden.store.writing import draft
+
+_KEPT_ANSWERS = 3  # for each question; the later ones stand in for one that is blocked
+_KEPT_BODY_LENGTH = 2000
+_BATCH_THREADS = 500
+
+Progress = Callable[[str], None]
+
+
+def build(
+    sources: archives.Archives, folder: Path, settings: Settings, progress: Progress
+) -> Report:
+    started, tally, language = time.monotonic(), Tally(), settings.language
+    analyzer(language)  # Refuse an unknown language before any slow step.
+    with ExitStack() as stack:
+        progress("Reading")
+        file = stack.enter_context(TemporaryFile())
+        threads = Spool(archives.read(sources, settings, tally), file)
+        if not (answers := sum(len(thread.replies) for thread in threads)):
+            skipped = "".join(f" Skipped {n:,}: {why}." for why, n in tally.skipped.items())
+            raise InputError(f"The archive has no question with an answer.{skipped}")
+        loaded = None if settings.lexical_only else Encoder.load(settings.encoder)
+        encoder = stack.enter_context(remembering(loaded, settings.cache))
+        part = stack.enter_context(draft(folder, PART))
+
+        progress("Learning answer quality")
+        record = authors.record(threads, part.secret)
+        meter = Meter(authors.Authors(record, part.secret), encoder, language)
+        scorer, evidence = training.learn(threads, meter)
+
+        progress("Learning categories")
+        categories = Categories.learn(threads, encoder, language)
+
+        scratch = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+        writer, flagged = IndexWriter(Path(scratch), language), Counter[str]()
+        entries = _entries(threads, Judge(meter, scorer), settings.url, flagged)
+        while batch := list(islice(entries, _BATCH_THREADS)):
+            questions = [(entry.title, entry.body) for entry in batch]
+            writer.add(batch, encoder.embed_questions(questions) if encoder else None)
+            if len(writer) % (20 * _BATCH_THREADS) in (0, len(writer)):
+                progress(f"Indexed {len(writer):,} of {len(threads):,} questions")
+        if not len(writer):
+            raise InputError("Every answer in the archive is empty, lazy, spam or judged bad.")
+
+        stored, bm25 = writer.finish()
+        part.add_arrays("threads", stored)
+        part.add_arrays("bm25", bm25)
+        part.add_arrays("quality", scorer.arrays)
+        part.add_arrays("categories", categories.arrays)
+        part.add_arrays("authors", {"entries": record})
+        if encoder:
+            part.add_arrays("encoder", encoder.files)
+        report = Report(
+            questions=len(threads),
+            answers=answers,
+            answerable=len(writer),
+            flagged=dict(flagged),
+            trained_on=evidence,
+            categories=categories.names,
+            encoder=str(settings.encoder) if encoder else None,
+            language=language,
+            skipped=dict(tally.skipped),
+            notes=tally.notes,
+            seconds=round(time.monotonic() - started, 2),
+        )
+        part.publish(msgspec.to_builtins(report))
+    return report
+
+
+def _entries(
+    threads: Iterable[Thread], judge: Judge, url: str | None, flagged: Counter[str]
+) -> Iterator[Entry]:
+    for thread, ranking in zip(threads, judge.assess(threads, explain=False), strict=True):
+        flagged.update(answer.flag for answer in ranking if answer.flag)
+        fit = [
+            Candidate(reply.id, reply.text, _source(thread, reply, url), _standing(reply, ranked))
+            for reply, ranked in zip(thread.replies, ranking, strict=True)
+            if not ranked.flag and not _is_rejected(reply)
+        ]
+        if fit and (thread.title or thread.body):
+            best = sorted(fit, key=lambda answer: -answer.standing)[:_KEPT_ANSWERS]
+            title = thread.title or thread.body.partition("\n")[0]
+            yield Entry(thread.id, title, thread.aliases, thread.body[:_KEPT_BODY_LENGTH], best)
+
+
+def _is_rejected(reply: Reply) -> bool:
+    return reply.good is False or ((reply.votes or 0) < 0 and not reply.accepted)
+
+
+def _standing(reply: Reply, ranked: Ranked) -> float:
+    """In choosing what to answer with, a known verdict is evidence and no leak."""
+    return (1 + ranked.score) / 2 if reply.accepted or reply.good else ranked.score
+
+
+def _source(thread: Thread, reply: Reply, url: str | None) -> str:
+    if url:
+        return url.replace("{question}", quote(thread.id)).replace("{answer}", quote(reply.id))
+    return reply.url or thread.url or reply.id

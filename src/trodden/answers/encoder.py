@@ -1,0 +1,164 @@
+"""Sentence embeddings, by a transformer on ONNX Runtime."""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from copy import copy
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from trodden.arrays import Arrays
+from trodden.errors import InputError
+
+Vectors = NDArray[np.float32]
+
+MAX_TOKENS = 128
+_MAX_CHARACTERS = 16 * MAX_TOKENS
+_GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_UNRELATED = (
+    "How do I renew a passport?",
+    "The violin has four strings.",
+    "Why does bread go stale?",
+    "My printer keeps jamming.",
+    "Who won the cup final?",
+    "Whales migrate in winter.",
+)
+_WAYS_OUT = (
+    "Name a folder that holds tokenizer.json and model.onnx with --encoder, or pass "
+    "--lexical-only to match by words alone, which needs no download."
+)
+
+
+class Encoder:
+    """Texts as unit vectors. It is safe to share between threads."""
+
+    def __init__(self, files: Arrays) -> None:
+        # The uploader starts with the library, so the call below comes too late for it.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime  # type: ignore[import-untyped]
+        from tokenizers import Tokenizer, Truncation
+
+        onnxruntime.disable_telemetry_events()
+        self.files = files
+        self._memory: sqlite3.Connection | None = None
+        tokenizer = Tokenizer.from_str(files["tokenizer"].tobytes().decode())
+        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=MAX_TOKENS)
+        self._tokenizer = tokenizer.compile()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # Texts are shared out among threads instead.
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(
+            files["graph"].tobytes(), options, providers=["CPUExecutionProvider"]
+        )
+        self._inputs = [given.name for given in self._session.get_inputs()]
+
+    @classmethod
+    def load(cls, name: str | os.PathLike[str]) -> "Encoder":
+        """From a local folder, or else from the Hugging Face hub."""
+        tokenizer = _fetch(str(name), ["tokenizer.json"])
+        files = {"tokenizer": tokenizer, "graph": _fetch(str(name), _GRAPHS)}
+        try:
+            encoder = cls({role: np.fromfile(path, np.uint8) for role, path in files.items()})
+            encoder.embed(_UNRELATED[:1])
+        except Exception as error:  # Both libraries raise direct subclasses of Exception.
+            raise InputError(f"Cannot run the encoder {name}: {error}") from error
+        return encoder
+
+    @cached_property
+    def floor(self) -> float:
+        """The cosine of unrelated texts: near 0 for some encoders, and over 0.7 for others."""
+        vectors = self.embed(_UNRELATED)
+        return float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        if self._memory is None:
+            return np.stack([self._embed(text) for text in texts])
+        keys = {text: xxhash.xxh3_128_digest(text.encode(), self._identity) for text in texts}
+        lookup = "SELECT vector FROM embedding WHERE key = ?"
+        known = {t: self._memory.execute(lookup, [key]).fetchone() for t, key in keys.items()}
+        vectors = {text: np.frombuffer(row[0], np.float32) for text, row in known.items() if row}
+        new = [text for text in keys if text not in vectors]
+        with ThreadPoolExecutor(thread_count()) as pool:
+            vectors.update(zip(new, pool.map(self._embed, new), strict=True))
+        with self._memory:
+            rows = [(keys[text], vectors[text].tobytes()) for text in new]
+            self._memory.executemany("INSERT OR IGNORE INTO embedding VALUES (?, ?)", rows)
+        return np.stack([vectors[text] for text in texts])
+
+    def embed_questions(self, questions: Sequence[tuple[str, str]]) -> Vectors:
+        """Titles with bodies. A title counts once more by itself, lest a long body drown it."""
+        whole = [f"{title} {body}".strip() for title, body in questions]
+        titles = [title or body for title, body in questions]
+        vectors = self.embed(whole) if titles == whole else self.embed(whole) + self.embed(titles)
+        return _unit(vectors)
+
+    @cached_property
+    def _identity(self) -> int:
+        return xxhash.xxh3_64_intdigest(self.files["graph"].data)
+
+    def _embed(self, text: str) -> Vectors:
+        # One text a run: a quantised graph scales by its whole batch, so a text's vector would
+        # depend on its neighbours. Batching gains little on a CPU.
+        ids = np.array([self._tokenizer.encode(text[:_MAX_CHARACTERS]).ids], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        states = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
+        return _unit(states.mean(axis=0) if states.ndim == 2 else states)
+
+
+@contextmanager
+def remembering(encoder: Encoder | None, cache: Path | None) -> Iterator[Encoder | None]:
+    """A copy for one thread's bulk work. It uses all cores, and embeds no text twice.
+
+    With a `cache` file it remembers from one run to the next.
+    """
+    if encoder is None:
+        yield None
+        return
+    try:
+        with closing(sqlite3.connect(cache or "", timeout=60)) as memory:
+            memory.execute("CREATE TABLE IF NOT EXISTS embedding (key BLOB UNIQUE, vector BLOB)")
+            bulk = copy(encoder)
+            bulk._memory = memory
+            yield bulk
+    except sqlite3.Error as error:
+        raise InputError(f"Cannot keep embeddings in {cache or 'TMPDIR'}: {error}.") from error
+
+
+def thread_count() -> int:
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(limit)) if limit.isdecimal() else os.cpu_count() or 1
+
+
+def _unit(vectors: Vectors) -> Vectors:
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
+
+
+def _fetch(name: str, candidates: Sequence[str]) -> Path:
+    """The first of these files that the folder or the hub repository has."""
+    for candidate in candidates:
+        path = Path(name, candidate) if Path(name).is_dir() else _download(name, candidate)
+        if path and path.is_file():
+            return path
+    raise InputError(f"The encoder {name} has no {' or '.join(candidates)}. {_WAYS_OUT}")
+
+
+def _download(repository: str, file: str) -> Path | None:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import constants, errors, hf_hub_download, try_to_load_from_cache
+
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # in case the caller had imported it already
+    try:
+        cached = try_to_load_from_cache(repository, file)
+        return Path(cached if isinstance(cached, str) else hf_hub_download(repository, file))
+    except errors.RemoteEntryNotFoundError:
+        return None
+    except Exception as error:  # The hub's, its HTTP client's and the file system's.
+        reason = type(error).__name__
+        raise InputError(f"Cannot get the encoder {repository} ({reason}). {_WAYS_OUT}") from error

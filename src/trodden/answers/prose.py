@@ -1,0 +1,96 @@
+"""Posts as plain text, and text as sentences."""
+
+import html
+import re
+
+from msgspec.structs import replace
+
+from trodden.answers.threads import Reply, Thread
+
+MAX_POST_LENGTH = 100_000  # characters; the rest is dropped
+
+_MARKUP = re.compile(r"</[a-z][a-z0-9]*>|<(?:br|p|hr|li)\s*/?>|<(?:img|a) ", re.IGNORECASE)
+_ENTITY = re.compile(r"&#?\w{1,8};")  # Without its semicolon, `&copy=1` is part of a URL.
+_ILLEGAL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+_BLOCKS = "p, br, hr, div, li, dt, dd, tr, pre, blockquote, h1, h2, h3, h4, h5, h6"
+_BREAK = "\N{PARAGRAPH SEPARATOR}"
+_SENTENCE_END = re.compile(r"""[.!?…]["'”’)\]]*[ \t]+(?=\S)|[。！？]|\s*\n\s*""")
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:[A-Za-z]\.[A-Za-z]|[A-HJ-Z]|Dr|Mrs?|Ms|St|Prof|vs|approx|cf|Fig)|^\d{1,2})\.\s+$"
+)
+
+
+def plain(text: str) -> str:
+    """The text of a post that may or may not be HTML, with a line for each block.
+
+    >>> plain("<p>Salt &amp;\\n<b>pepper</b></p><script>x()</script><ul><li>if 1 &lt; 2</ul>")
+    'Salt & pepper\\nif 1 < 2'
+    >>> plain("Use List<String> if a < b")
+    'Use List<String> if a < b'
+    """
+    text = legible(text[:MAX_POST_LENGTH])
+    text = legible(_render(text) if _MARKUP.search(text) else unescape(text))
+    return "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
+
+
+def one_line(text: str) -> str:
+    """For titles, where a tag is more often the subject than markup."""
+    return " ".join(legible(unescape(text[:MAX_POST_LENGTH])).split())
+
+
+def legible(text: str) -> str:
+    """Without control codes, and whatever else XML or UTF-8 cannot hold."""
+    return _ILLEGAL.sub("", text)
+
+
+def unescape(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+
+
+def cleaned(thread: Thread) -> Thread:
+    """The thread in plain text, with its replies in posting order if they all have times."""
+    replies = [_cleaned_reply(reply) for reply in thread.replies]
+    if all(reply.time is not None for reply in replies):
+        replies.sort(key=lambda reply: reply.time or 0)
+    category = one_line(thread.category or "") or None
+    title, body = one_line(thread.title), plain(thread.body)
+    return replace(thread, title=title, body=body, category=category, replies=replies)
+
+
+def sentences(text: str) -> list[str]:
+    """Each keeps the white space after it, so that they join up to the text again.
+
+    >>> sentences("Ask Dr. Who, e.g. by post. Why not?\\n1. Wait")
+    ['Ask Dr. Who, e.g. by post. ', 'Why not?\\n', '1. Wait']
+    """
+    found, start = [], 0
+    for end in _SENTENCE_END.finditer(text):
+        if "\n" in end[0] or not _ABBREVIATION.search(text[max(start, end.end() - 12) : end.end()]):
+            found.append(text[start : end.end()])
+            start = end.end()
+    return [*found, text[start:]] if start < len(text) else found
+
+
+def utf16_length(text: str) -> int:
+    """A length as Java and JavaScript count it."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def _cleaned_reply(reply: Reply) -> Reply:
+    return replace(reply, text=plain(reply.text), links=reply.links + reply.text.count("href="))
+
+
+def _render(markup: str) -> str:
+    from selectolax.lexbor import LexborHTMLParser
+
+    page = LexborHTMLParser(markup)
+    page.strip_tags(["script", "style", "template", "noscript", "iframe"])
+    for code in page.css("pre"):
+        code.insert_before(_BREAK + code.text().replace("\n", _BREAK) + _BREAK)
+        code.decompose(recursive=False)
+    for cell in page.css("td, th"):
+        cell.insert_after(" ")
+    for block in page.css(_BLOCKS):
+        block.insert_before(_BREAK)
+        block.insert_after(_BREAK)
+    return page.body.text().replace("\n", " ") if page.body else ""

@@ -1,0 +1,117 @@
+"""Ordering a thread for display: by quality at first, and by votes as they gather."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from trodden.answers.quality.scorer import ASPECTS, Scorer
+from trodden.answers.quality.signals import COLUMN, Meter
+from trodden.answers.shapes import Flag, Ranked, Scored
+from trodden.answers.threads import MAX_REPLIES, Reply, Thread
+from trodden.arrays import Floats
+
+# Pelleg et al. found their score better than the crowd up to 20 votes.
+HANDOVER_VOTES = 20
+_POOR = 0.15
+_BATCH_ANSWERS = 1000
+_MOST_REASONS = 3
+_LEAST_REASON = 0.15  # log-odds
+
+
+@dataclass
+class Judge:
+    meter: Meter
+    scorer: Scorer
+
+    def score(self, threads: Iterable[Thread]) -> Iterator[Scored]:
+        """The quality of each answer. Its own votes, acceptance and label play no part."""
+        for thread, qualities, _, _ in self._judge(threads, explain=False):
+            for reply, quality in zip(thread.replies, qualities.tolist(), strict=True):
+                yield Scored(thread.id, reply.id, quality)
+
+    def rank(self, threads: Iterable[Thread]) -> Iterator[list[Ranked]]:
+        """The answers of each thread, best first, with flagged ones last."""
+        for answers in self.assess(threads, explain=True):
+            yield sorted(answers, key=lambda answer: (answer.flag is not None, -answer.score))
+
+    def assess(self, threads: Iterable[Thread], *, explain: bool) -> Iterator[list[Ranked]]:
+        """The answers of each thread, in its own order."""
+        for thread, qualities, signals, parts in self._judge(threads, explain=explain):
+            scores = hand_over(qualities, [reply.votes or 0 for reply in thread.replies])
+            best = scores.max(initial=0)
+            yield [
+                Ranked(
+                    reply.id,
+                    float(scores[i]),
+                    float(qualities[i]),
+                    _flag(reply, signals[i], scores[i], best),
+                    _reasons(parts[i]) if explain else [],
+                )
+                for i, reply in enumerate(thread.replies)
+            ]
+
+    def _judge(
+        self, threads: Iterable[Thread], *, explain: bool
+    ) -> Iterator[tuple[Thread, Floats, Floats, Floats]]:
+        for batch in _batches(threads):
+            pieces = [piece for thread in batch for piece in stretches(thread)]
+            qualities: Floats = np.empty(0)
+            signals = parts = qualities
+            if pieces:
+                measured = self.meter.measure(pieces, embed_lone_answers=self.scorer.is_trained)
+                signals = measured.signals
+                if explain:
+                    qualities, parts = self.scorer.explain(measured)
+                else:
+                    qualities = self.scorer.score(measured)
+            start = 0
+            for thread in batch:
+                rows = slice(start, start := start + len(thread.replies))
+                yield thread, qualities[rows], signals[rows], parts[rows]
+
+
+def hand_over(qualities: Floats, votes: list[int]) -> Floats:
+    """Blend in the crowd's order, with the weight n / (n + 20) for n votes in the thread.
+
+    >>> hand_over(np.array([0.9, 0.3]), [0, 2]).round(2)
+    array([0.82, 0.36])
+    >>> hand_over(np.array([0.9, 0.3]), [5, 55]).round(2)
+    array([0.29, 0.82])
+    """
+    counts = np.array(votes, float)
+    weight = abs(counts).sum() / (abs(counts).sum() + HANDOVER_VOTES)
+    low, high = counts.min(initial=0), counts.max(initial=0)
+    return np.asarray((1 - weight) * qualities + weight * (counts - low) / max(high - low, 1))
+
+
+def stretches(thread: Thread) -> Iterator[Thread]:
+    """The thread, in pieces if it is very long. One without answers has none."""
+    for start in range(0, len(thread.replies), MAX_REPLIES):
+        yield replace(thread, replies=thread.replies[start : start + MAX_REPLIES])
+
+
+def _batches(threads: Iterable[Thread]) -> Iterator[list[Thread]]:
+    batch, size = [], 0
+    for thread in threads:
+        batch.append(thread)
+        if (size := size + 1 + len(thread.replies)) >= _BATCH_ANSWERS:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _flag(reply: Reply, signals: Floats, score: float, best: float) -> Flag | None:
+    if signals[COLUMN["spam"]]:
+        return "spam"
+    if signals[COLUMN["lazy"]]:
+        return "lazy"
+    endorsed = reply.accepted or reply.good
+    return "poor" if score < min(_POOR, best / 3) and not endorsed else None
+
+
+def _reasons(parts: Floats) -> list[str]:
+    strongest = np.argsort(-abs(parts))[:_MOST_REASONS]
+    telling = (i for i in strongest if abs(parts[i]) >= _LEAST_REASON)
+    return [f"{'+' if parts[i] > 0 else '-'} {ASPECTS[i]}" for i in telling]

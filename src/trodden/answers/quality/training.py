@@ -1,0 +1,154 @@
+"""Fitting the scorer. Each stage learns from what the one before predicted for unseen threads."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from trodden.answers import ridge
+from trodden.answers.encoder import thread_count
+from trodden.answers.quality import scorer
+from trodden.answers.quality.labels import outcomes
+from trodden.answers.quality.ranking import stretches
+from trodden.answers.quality.signals import Measured, Meter
+from trodden.answers.terms import Vocabulary
+from trodden.answers.threads import Thread
+from trodden.arrays import Arrays, Bools, Floats, Ints
+
+FEWEST_THREADS = 30
+MOST_ANSWERS = 50_000
+_FOLDS = 5
+_PENALTY = 8
+_ROUNDS = 300
+_TREES = {
+    "objective": "binary",
+    "learning_rate": 0.03,
+    "num_leaves": 12,
+    "min_data_in_leaf": 30,
+    "feature_fraction": 0.3,
+    "extra_trees": True,
+    "max_bin": 63,
+    "lambda_l2": 10,
+    "deterministic": True,
+    "force_col_wise": True,
+    "feature_pre_filter": False,
+    "verbose": -1,
+}
+
+
+class _Lessons(NamedTuple):
+    """The threads to train on."""
+
+    threads: list[Thread]
+    evidence: dict[str, int]  # how many answers each kind of evidence judges
+
+
+def learn(threads: Iterable[Thread], meter: Meter) -> tuple[scorer.Scorer, dict[str, int]]:
+    """A scorer, and the evidence that it rests on. With too little, it is the default one."""
+    lessons = _choose_lessons(threads)
+    pieces = [piece for thread in lessons.threads for piece in stretches(thread)]
+    return _train(meter.measure(pieces)) if pieces else scorer.Scorer({}), dict(lessons.evidence)
+
+
+def _choose_lessons(threads: Iterable[Thread]) -> _Lessons:
+    """Judges' labels if there are enough, or else all evidence. `threads` is passed over twice."""
+    thread_counts: Counter[str | None] = Counter()
+    answer_counts: Counter[str | None] = Counter()
+    for thread in threads:
+        kind, _ = outcomes(thread)
+        thread_counts[kind] += 1
+        answer_counts[kind] += len(thread.replies)
+    kinds = (
+        {"labels"} if thread_counts["labels"] >= FEWEST_THREADS else thread_counts.keys() - {None}
+    )
+    share = MOST_ANSWERS / max(sum(answer_counts[kind] for kind in kinds), 1)
+    random = np.random.default_rng(0)
+    lessons, verdicts = _Lessons([], Counter()), Counter[bool | None]()
+    for thread in threads:
+        kind, goods = outcomes(thread)
+        if kind and kind in kinds and random.random() < share:
+            lessons.threads.append(thread)
+            lessons.evidence[kind] += len(goods) - goods.count(None)
+            verdicts.update(goods)
+    questions = len({thread.title for thread in lessons.threads})
+    enough = questions >= FEWEST_THREADS and min(verdicts[True], verdicts[False]) >= 10
+    return lessons if enough else _Lessons([], {})
+
+
+def _train(measured: Measured) -> scorer.Scorer:
+    goods = np.array([good for t in measured.threads for good in outcomes(t)[1]], np.float32)
+    judged = ~np.isnan(goods)
+    goods[~judged] = 0
+    folds = _folds(measured)
+    # Column k leaves out fold k, and the last column leaves out nothing.
+    used = judged[:, None] & (folds[:, None] != np.arange(_FOLDS + 1))
+    unseen = np.arange(len(goods)), folds
+
+    bags = scorer.bags(measured)
+    vocabulary = Vocabulary.fit(bags, least=2)
+    arrays = _averages(measured) | vocabulary._asdict()
+    arrays["base_rate"] = goods[judged].mean(keepdims=True)
+    words, dense = vocabulary.matrix(bags), scorer.dense_inputs(measured, arrays)
+    weights = ridge.fit(words, dense, np.tile(goods[:, None], _FOLDS + 1), _PENALTY, used)
+    arrays |= {name: array[..., _FOLDS:] for name, array in weights._asdict().items()}
+    linear = weights.predict(words, dense)[unseen]
+
+    trees, arrays["trees"] = _grow(scorer.tree_inputs(measured, linear, arrays), goods, used, folds)
+    default = scorer.default_terms(measured)
+    opinions = [default[:, ~scorer.RULES].sum(axis=1), linear - arrays["base_rate"], trees]
+    rules = default[:, scorer.RULES].sum(axis=1)
+    arrays["blend"] = _calibrate(np.column_stack(opinions)[judged], rules[judged], goods[judged])
+    return scorer.Scorer(arrays)
+
+
+def _folds(measured: Measured) -> Ints:
+    """By title, so that copies of a thread stay together."""
+    hashes = np.array([xxh3_64_intdigest(t.title.encode()) for t in measured.threads], np.uint64)
+    ranks = np.unique(hashes, return_inverse=True)[1]
+    return np.repeat(ranks % _FOLDS, [len(thread.replies) for thread in measured.threads])
+
+
+def _averages(measured: Measured) -> Arrays:
+    signals = np.ma.masked_invalid(measured.signals)
+    spread = signals.std(axis=0).filled(0)
+    # A signal that never varied here must not count when it does vary later.
+    arrays = {
+        "mean": signals.mean(axis=0).filled(0),
+        "spread": np.where(spread > 1e-5, spread, np.inf),
+    }
+    if measured.answers is not None and measured.questions is not None:
+        arrays["mean_answer"] = measured.answers.mean(axis=0)
+        arrays["mean_question"] = measured.questions.mean(axis=0)
+    return arrays
+
+
+def _grow(inputs: Floats, goods: Floats, used: Bools, folds: Ints) -> tuple[Floats, Ints]:
+    """Each answer's log-odds from trees that did not see it, and the trees that saw all."""
+    import lightgbm
+
+    settings = _TREES | {"num_threads": thread_count() if len(goods) > 20_000 else 1}
+    log_odds = np.zeros(len(goods))
+    for fold, rows in enumerate(used.T):
+        trees = lightgbm.train(settings, lightgbm.Dataset(inputs[rows], goods[rows]), _ROUNDS)
+        if fold < _FOLDS:
+            log_odds[folds == fold] = trees.predict(inputs[folds == fold], raw_score=True)
+    return log_odds, np.frombuffer(trees.model_to_string().encode(), np.uint8)
+
+
+def _calibrate(opinions: Floats, offset: Floats, goods: Floats) -> Floats:
+    """Logistic regression without negative weights. Little evidence leaves an even blend."""
+    from scipy.optimize import minimize
+
+    inputs = np.column_stack([opinions, np.ones(len(goods))])
+    start = np.array([0.4, 1.5, 0.3, 0])
+    precision = np.array([20, 2, 20, 0])
+
+    def loss(blend: Floats) -> tuple[float, Floats]:
+        log_odds, drift = inputs @ blend + offset, blend - start
+        value = (np.logaddexp(0, log_odds) - goods * log_odds).sum() + precision @ drift**2 / 2
+        return value, inputs.T @ (scorer.probability(log_odds) - goods) + precision * drift
+
+    bounds = [(0, None)] * opinions.shape[1] + [(None, None)]
+    return np.asarray(minimize(loss, start, jac=True, bounds=bounds).x)

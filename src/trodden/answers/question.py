@@ -1,0 +1,118 @@
+"""Reading a new question: its terms, its essential spans and a summary."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from math import sqrt
+from typing import Literal, NamedTuple
+
+from trodden.answers.index import Index
+from trodden.answers.prose import one_line, plain, sentences
+from trodden.answers.shapes import Span
+from trodden.answers.terms import analyzer
+
+MAX_SUMMARY_LENGTH = 140
+_READ_LENGTH = 4000  # characters of the body
+_MOST_TERMS = 32
+_MOST_RESPELLED = 8
+_MOST_SPANS = 3
+_ESSENTIAL = 0.6  # as a share of the weightiest phrase, or word within a phrase
+# Entities and tags are matched so that their insides are not taken for words.
+_WORD = re.compile(r"&#?\w{1,8};|</?\w+ ?/?>|(?P<word>\w+(?:['’-]\w+)*)")
+_ASKS = re.compile(
+    r"(how|what|why|when|where|which|who|can|could|should|is|are|do|does|will)\b|.*\?\s*$", re.I
+)
+
+
+class _Word(NamedTuple):
+    field: Literal["title", "body"]
+    start: int
+    end: int
+    terms: list[str]
+
+
+class Question:
+    def __init__(self, title: str, body: str, index: Index, language: str) -> None:
+        self._given = {"title": title, "body": body[:_READ_LENGTH]}
+        self._terms = analyzer(language).analyze
+        self.title, self.body = one_line(title), plain(body[:_READ_LENGTH])
+        titled = self._terms(self.title)
+        counts = Counter(titled + self._terms(self.body))
+        unknown = [term for term in counts if not index.frequency("text", term)]
+        spelled = {term: index.respelled(term) for term in unknown[:_MOST_RESPELLED]}
+
+        self._importance: dict[str, float] = {}  # by term as typed
+        emphasis: dict[str, float] = {}
+        for typed, count in counts.items():
+            term = spelled.get(typed, typed)
+            stress = (1.5 if typed in titled else 1) + 0.25 * min(count - 1, 2)
+            emphasis[term] = stress * _topicality(term, index)
+            self._importance[typed] = emphasis[term] * index.rarity(term)
+        self.terms = set(emphasis)
+        strongest = sorted(emphasis, key=lambda term: -emphasis[term] * index.rarity(term))
+        self.emphasis = {term: emphasis[term] for term in strongest[:_MOST_TERMS]}
+        self.weights = {term: e * index.rarity(term) for term, e in self.emphasis.items()}
+
+    def focus(self) -> list[Span]:
+        """The weightiest phrases, wherever they occur, in order."""
+        phrases = [self._trimmed(phrase) for phrase in self._phrases()]
+        weights = {_key(phrase): self._phrase_weight(phrase) for phrase in phrases}
+        ranked = sorted(weights, key=lambda key: -weights[key])[:_MOST_SPANS]
+        essential = {key for key in ranked if weights[key] >= _ESSENTIAL * weights[ranked[0]]}
+        first = {(p[0].field, _key(p)): p for p in reversed(phrases) if _key(p) in essential}
+        return [
+            Span(p[0].field, p[0].start, p[-1].end, self._given[p[0].field][p[0].start : p[-1].end])
+            for p in sorted(first.values(), key=lambda p: (p[0].field == "body", p[0].start))
+        ]
+
+    def summary(self) -> str:
+        """The sentence that holds most of what matters, preferring a short one that asks."""
+
+        def merit(sentence: str) -> float:
+            weights = sorted(self._importance.get(t, 0) for t in set(self._terms(sentence)))
+            asks = 1.6 if _ASKS.match(sentence) else 1
+            return asks * sum(weights[-4:]) / sqrt(max(1, len(sentence) / MAX_SUMMARY_LENGTH))
+
+        best = max(map(str.strip, [*sentences(self.title), *sentences(self.body), ""]), key=merit)
+        if len(best) > MAX_SUMMARY_LENGTH:
+            best = best[: MAX_SUMMARY_LENGTH - 1].rsplit(" ", 1)[0] + "…"
+        return best
+
+    def _phrases(self) -> Iterator[list[_Word]]:
+        """Runs of words between stop words and punctuation."""
+        for field in ("title", "body"):
+            text = self._given[field]
+            phrase: list[_Word] = []
+            for match in _WORD.finditer(text):
+                terms = self._terms(match["word"] or "")
+                if phrase and (not terms or text[phrase[-1].end : match.start()] != " "):
+                    yield phrase
+                    phrase = []
+                if terms:
+                    phrase.append(_Word(field, match.start(), match.end(), terms))
+            if phrase:
+                yield phrase
+
+    def _trimmed(self, phrase: list[_Word]) -> list[_Word]:
+        weights = [self._weight(word) for word in phrase]
+        kept = [i for i, weight in enumerate(weights) if weight >= 0.25 * max(weights)]
+        return phrase[kept[0] : kept[-1] + 1]
+
+    def _phrase_weight(self, phrase: list[_Word]) -> float:
+        best, *rest = sorted(map(self._weight, phrase), reverse=True)
+        return best + 0.3 * sum(rest[:2])
+
+    def _weight(self, word: _Word) -> float:
+        return max(self._importance.get(term, 0) for term in word.terms)
+
+
+def _topicality(term: str, index: Index) -> float:
+    """Terms that name a subject get into titles. Those that only come up in passing do not."""
+    if term.isdecimal() or (len(term) == 1 and term.isascii()):
+        return 0.3
+    share = (index.frequency("title", term) + 0.3) / (index.frequency("text", term) + 1)
+    return 0.3 + 0.7 * sqrt(min(1, 2 * share))
+
+
+def _key(phrase: list[_Word]) -> tuple[str, ...]:
+    return tuple(term for word in phrase for term in word.terms)

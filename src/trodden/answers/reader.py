@@ -1,0 +1,50 @@
+"""The answers part of a model folder, opened."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from trodden.answers.answerer import Answerer
+from trodden.answers.categories import Categories
+from trodden.answers.encoder import Encoder, remembering
+from trodden.answers.index import Index
+from trodden.answers.quality.authors import Authors
+from trodden.answers.quality.ranking import Judge
+from trodden.answers.quality.scorer import Scorer
+from trodden.answers.quality.signals import Meter
+from trodden.answers.shapes import PART, Report
+from trodden.arrays import Arrays
+from trodden.store.reading import Snapshot
+
+
+class Reader:
+    def __init__(self, snapshot: Snapshot, allows: Callable[[str], bool] | None) -> None:
+        self._snapshot, self._allows = snapshot, allows
+        self.report = msgspec.convert(snapshot.meta(PART), Report)
+        self._encoder = Encoder(self._arrays("encoder")) if self.report.encoder else None
+
+    @cached_property
+    def answerer(self) -> Answerer:
+        language = self.report.language
+        index = Index(self._arrays("threads"), self._arrays("bm25"))
+        categories = Categories(self.report.categories, self._arrays("categories"), language)
+        return Answerer(index, self._encoder, categories, language, self._allows)
+
+    @cached_property
+    def judge(self) -> Judge:
+        authors = Authors(self._arrays("authors")["entries"], self._snapshot.secret)
+        meter = Meter(authors, self._encoder, self.report.language)
+        return Judge(meter, Scorer(self._arrays("quality")))
+
+    @contextmanager
+    def bulk_judge(self, cache: Path | None) -> Iterator[Judge]:
+        """A judge for one caller, which uses all cores."""
+        with remembering(self._encoder, cache) as encoder:
+            yield replace(self.judge, meter=replace(self.judge.meter, encoder=encoder))
+
+    def _arrays(self, name: str) -> Arrays:
+        return self._snapshot.arrays(PART, name)

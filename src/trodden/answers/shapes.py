@@ -1,0 +1,81 @@
+"""What the library returns, and the limits on what it takes. Importing this needs no extra."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+PART = "answers"
+DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+MAX_ANSWER_LENGTH = 1000  # UTF-16 units, as LiveQA counts them
+MAX_TITLE_LENGTH = 2000
+MAX_BODY_LENGTH = 50_000
+LEXICAL_NOTICE = "This model is lexical-only: it matches questions by their words, not by meaning."
+
+Flag = Literal["lazy", "spam", "poor"]
+
+
+class Span(Struct, frozen=True):
+    """`text` is the slice `start:end` of the title or body, as it was given."""
+
+    field: Literal["title", "body"]
+    start: int
+    end: int
+    text: str
+
+
+class Understanding(Struct, frozen=True):
+    category: str | None  # one of the archive's, if it has any
+    focus: list[Span]  # the essential parts of the question
+    summary: str
+
+
+class Answer(Understanding, frozen=True):
+    text: str  # whole sentences of one archived answer
+    sources: list[str]  # its URL, or its id if the archive gives none
+    confidence: float  # how well the questions match, from 0 to 1
+    question: str  # the archived question's title
+    question_id: str
+    answer_id: str
+
+
+class Scored(Struct, frozen=True):
+    question: str
+    answer: str
+    score: float  # the probability that the answer is good
+
+
+class Ranked(Struct, frozen=True):
+    id: str
+    score: float  # quality, blended with the votes
+    quality: float
+    flag: Flag | None  # why to hide it, if at all
+    reasons: list[str]  # such as "+ relevance" and "- length", strongest first
+
+
+class Report(Struct, frozen=True):
+    """What a build did with its archives."""
+
+    questions: int
+    answers: int
+    answerable: int  # questions with an answer that is fit to give
+    flagged: dict[str, int]
+    trained_on: dict[str, int]  # answers, by kind of evidence; empty for the default score
+    categories: list[str]
+    encoder: str | None  # None if lexical-only
+    language: str
+    skipped: dict[str, int]
+    notes: list[str]
+    seconds: float
+
+
+class Asked(Struct, frozen=True):
+    """The JSON of the command and of the server."""
+
+    query: str
+    answer: Answer | None
+    reason: str | None  # why there is no answer
+    lexical_only: bool
+
+    @classmethod
+    def of(cls, query: str, answer: Answer | None, report: Report) -> "Asked":
+        return cls(query, answer, None if answer else "no match", report.encoder is None)

@@ -1,0 +1,97 @@
+"""Words as index terms, and texts as TF-IDF vectors."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+from xxhash import xxh3_64_intdigest
+
+from trodden.arrays import Floats, Hashes, Ints
+from trodden.errors import InputError
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+# Scripts that are written without spaces give a term for each character.
+_SPACELESS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+_WORD = rf"[{_SPACELESS}]|[\w--_{_SPACELESS}]+"
+# Grammar, and the courtesies and filler of questions.
+_ENGLISH_STOP_WORDS = """
+    a about after again all also am an and any anybody anyone anything are aren as at be because
+    been before being but by can cannot could couldn d did didn do does doesn doing don dont during
+    each either else ever for from get gets getting got had has have haven having he hello her here
+    hers hi him his how i if im in into is isn it its ive just know let like ll m may me might more
+    much must my myself need no nor not now of on only onto or other our ours please pls plz re
+    really s shall she should so some somebody someone something still such t tell than thank
+    thanks that the their them then there these they this those to too u us ve very want was wasn
+    we were what whats when where whether which while who whom why will with wondering would you
+    your yours dear sir madam regards
+"""
+_MOST_FEATURES = 100_000
+
+
+@cache
+def analyzer(language: str) -> TextAnalyzer:
+    """Lower-cased stems without stop words or accents. The language "none" has no stemmer."""
+    builder = TextAnalyzerBuilder(Tokenizer.regex(_WORD))
+    builder = builder.filter(Filter.remove_long(60)).filter(Filter.lowercase())
+    if language == "english":
+        builder = builder.filter(Filter.custom_stopword(_ENGLISH_STOP_WORDS.split()))
+    try:
+        builder = builder if language == "none" else builder.filter(Filter.stemmer(language))
+    except ValueError:
+        raise InputError(
+            f"There is no stemmer for {language!r}. Name a language in English, such as german, "
+            "or pass none."
+        ) from None
+    return builder.filter(Filter.ascii_fold()).build()
+
+
+def with_pairs(tokens: Sequence[str]) -> list[str]:
+    return [*tokens, *map(" ".join, pairwise(tokens))]
+
+
+class Vocabulary(NamedTuple):
+    """The features of a bag-of-words model, by sorted hash."""
+
+    hashes: Hashes
+    idf: Floats
+
+    @classmethod
+    def fit(cls, bags: Sequence[Iterable[str]], *, least: int) -> "Vocabulary":
+        """The commonest features, each in at least `least` bags."""
+        hashes, counts = np.unique(
+            np.concatenate([_hash(set(b)) for b in bags]), return_counts=True
+        )
+        kept = np.sort(np.argsort(-counts, kind="stable")[:_MOST_FEATURES])
+        kept = kept[counts[kept] >= least]
+        return cls(hashes[kept], (1 + np.log((1 + len(bags)) / (1 + counts[kept]))).astype("f4"))
+
+    def vector(self, bag: Iterable[str]) -> tuple[Ints, Floats]:
+        """The positions and values of a sparse unit vector."""
+        counts = Counter(bag)
+        hashes = _hash(counts)
+        positions = np.searchsorted(self.hashes, hashes)
+        known = positions < len(self.hashes)
+        known[known] = self.hashes[positions[known]] == hashes[known]
+        values = (1 + np.log(np.fromiter(counts.values(), "f4")[known])) * self.idf[
+            positions[known]
+        ]
+        return positions[known], values / max(float(np.linalg.norm(values)), 1e-9)
+
+    def matrix(self, bags: Sequence[Iterable[str]]) -> "csr_array":
+        from scipy.sparse import csr_array
+
+        positions, values = zip(*map(self.vector, bags), strict=True)
+        starts = np.cumsum([0, *map(len, values)], dtype=np.int32)
+        columns = np.concatenate(positions).astype(np.int32)
+        shape = (len(bags), max(len(self.hashes), 1))
+        return csr_array((np.concatenate(values), columns, starts), shape)
+
+
+def _hash(features: Iterable[str]) -> Hashes:
+    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, features)), np.uint64)

@@ -1,0 +1,50 @@
+"""The thread: what every archive format becomes. Nothing after it knows a file format."""
+
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+MAX_REPLIES = 1000  # A longer thread is scored in stretches, since replies are compared in pairs.
+
+
+class Reply(Struct, omit_defaults=True):
+    """One answer in a thread. Times are Unix seconds."""
+
+    id: str
+    text: str
+    author: str | None = None
+    time: float | None = None
+    url: str | None = None
+    links: int = 0  # those that were markup, and so are no longer in the text
+    votes: int | None = None  # up minus down
+    accepted: bool = False
+    accepted_at: float | None = None
+    good: bool | None = None  # a judge's label
+
+
+class Thread(Struct, omit_defaults=True):
+    """A question and its answers."""
+
+    id: str
+    title: str
+    body: str = ""
+    replies: list[Reply] = []
+    aliases: str = ""  # tags, synonyms and other wordings
+    category: str | None = None
+    author: str | None = None
+    time: float | None = None
+    url: str | None = None
+
+
+def seconds(moment: str | datetime | None) -> float | None:
+    """Unix seconds of an ISO 8601 time, which is UTC unless it names a zone. None if unreadable."""
+    try:
+        parsed = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
+    except ValueError:
+        return None
+    return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp() if parsed else None
+
+
+def whole_number(text: str | None) -> int | None:
+    digits = (text or "").strip().removeprefix("-")
+    return int(text) if text and digits.isdecimal() and len(digits) < 16 else None

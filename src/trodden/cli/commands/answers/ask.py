@@ -1,0 +1,45 @@
+import sys
+
+import trodden
+from trodden.answers.prose import legible
+from trodden.answers.shapes import LEXICAL_NOTICE, Asked
+from trodden.cli.options import Json, ModelFolder
+from trodden.cli.output import print_json, printable
+
+
+def command(
+    model: ModelFolder,
+    question: str,
+    /,
+    *,
+    body: str = "",
+    deadline: float | None = None,
+    min_confidence: float | None = None,
+    json: Json = False,
+) -> None:
+    """Answer a question from the archive.
+
+    Parameters
+    ----------
+    question
+        The question, or its title if it has a body.
+    body
+        Further details.
+    deadline
+        Settle for the best answer so far after this many seconds.
+    min_confidence
+        Decline below this, from 0 to 1. [default: 0.4]
+    """
+    opened = trodden.open(model)
+    answer = opened.ask(question, body, deadline=deadline, min_confidence=min_confidence)
+    asked = Asked.of(legible(question), answer, opened.answers_report)
+    if json:
+        print_json(asked)
+        return
+    if answer:
+        for line in [*answer.text.splitlines(), "", *(f"Source: {s}" for s in answer.sources)]:
+            print(printable(line))
+    else:
+        print("No answer in the archive matches this question well enough.")
+    if asked.lexical_only:
+        print(LEXICAL_NOTICE, file=sys.stderr)

@@ -1,0 +1,50 @@
+from pathlib import Path
+
+import msgspec
+
+import trodden
+from trodden.cli.options import Json
+from trodden.cli.output import print_json, print_table
+
+
+def command(
+    system: str,
+    questions: Path,
+    /,
+    *,
+    judgments: Path | None = None,
+    limit: int | None = None,
+    save: Path | None = None,
+    json: Json = False,
+) -> None:
+    """Put questions to a model or to any LiveQA server, and give the track's metrics.
+
+    Parameters
+    ----------
+    system
+        A model folder, or a server's URL such as http://127.0.0.1:8000/liveqa.
+    questions
+        A table with a title column, or the track's own TSV or medical XML.
+    judgments
+        Grades from 1 to 4, by question and source. Without them there are no scores.
+    limit
+        Ask only the first so many.
+    save
+        Write the replies to this table. With its grade column filled in, it serves as judgments.
+    """
+    from trodden.evaluate.answers import files, polling, track
+
+    asked = files.read_questions(questions)[:limit]
+    grades = files.read_judgments(judgments) if judgments else None
+    if system.startswith(("http://", "https://")):
+        replies = polling.poll(system, asked)
+    else:
+        replies = track.ask_model(trodden.open(system), asked)
+    if save:
+        files.save_replies(replies, save)
+    result = track.summarise(replies, grades)
+    if json:
+        print_json(result)
+    else:
+        rows = msgspec.to_builtins(result).items()
+        print_table(("", "Result"), [row for row in rows if row[1] is not None])
