@@ -107,3 +107,28 @@ def test_any_roles_can_be_read(save):
 def test_the_options_load_without_arrow():
     code = "import sys, trodden.logs.read; assert not {'pyarrow', 'duckdb'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_keystroke_trail_stays_one_cell(read, save):
+    saved = save("TypedStrings,AcceptString\n\"['t', 'te']\",tea\n")
+    assert read(saved).events == [{"query": "tea", "typed": "['t', 'te']"}]
+    nested = pa.table({"query": ["tea", "jam"], "keystrokes": [["t", "te"], None]})
+    assert read(nested).column("typed") == ['["t","te"]', None]
+    ubi = save('{"query_id": 1, "user_query": "tea", "query_attributes": {"typed": ["t"]}}')
+    assert read(ubi).column("typed") == ['["t"]']
+
+
+@pytest.mark.parametrize(
+    "log",
+    ["17\trare illness\n23\ttea\n", "tea\t17\ntea\t23\n", "tea\t1772355600\njam\t1772355601\n"],
+)
+def test_ids_and_times_are_not_taken_for_counts(read, save, log):
+    with pytest.raises(InputError, match="No header was recognised"):
+        read(save(log))
+
+
+def test_a_log_in_an_unknown_format_is_not_a_list_of_queries(read, save):
+    log = save("2026-03-01 09:00:00 searched for tea\n")
+    with pytest.raises(InputError, match="not known here"):
+        read(log)
+    assert len(read(log, columns={"query": "1"}).events) == 1

@@ -19,6 +19,9 @@ REPORTS = {
     "wool socks,95\n#2 pencil,30\n\n# Start date: 20260301\nCountry,Event count\nNorway,7\n",
     "ga4 after another table": f"# Overview\n{OTHER_TABLE}\n# Terms\n"
     "search_term,Sessions\nwool socks,95\n#2 pencil,30\n",
+    "saved again by a spreadsheet": "# Search terms,,\n,,\nSearch Term,Unique Searches,Exits\n"
+    "wool socks,95,1\n#2 pencil,30,1\n,125,2\n,,\nDay Index,Unique Searches,\n1/1/14,125,\n",
+    "no header and an empty column": "wool socks,95,\n#2 pencil,30,\n",
     "ga4 in german": "# Konto: Socken\nSuchbegriff,Ereignisanzahl,Nutzer insgesamt\n"
     'wool socks,"1.200",95\n#2 pencil,31,30\n',
     "search console": "Top queries,Clicks,Impressions,CTR,Position\n"

@@ -235,3 +235,8 @@ def test_the_fast_lane_for_json_reads_nested_keys_alike(read, save, monkeypatch)
     monkeypatch.setattr(files, "BLOCK_BYTES", 100)
     assert read(log) == in_one_block
     assert in_one_block.column("user")[:4] == [None, "1", "2", None]
+
+
+def test_a_row_of_words_after_a_gap_is_not_a_new_table(read, save):
+    log = save("user,query,rank\nann,tea,1\n\nbob,search,\n\ncat,jam\ndan,ham,2\n")
+    assert read(log).column("query") == ["tea", "search", "jam", "ham"]

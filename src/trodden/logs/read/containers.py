@@ -67,7 +67,7 @@ def _sheets(file: File) -> list[File]:
         with file.open() as stream, CalamineWorkbook.from_filelike(_seekable(stream)) as workbook:
             for sheet in workbook.sheets_metadata:
                 if sheet.typ == SheetTypeEnum.WorkSheet:
-                    cells = workbook.get_sheet_by_name(sheet.name)
+                    cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
                     if cells.height:
                         text = _as_tsv(cells.iter_rows())
                         sheets.append(Sheet(file.path, file.member, sheet.name, text))

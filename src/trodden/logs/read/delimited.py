@@ -5,6 +5,7 @@ first put right one by one, so that a bad line never costs its neighbours.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -15,9 +16,10 @@ from trodden.errors import InputError
 from trodden.logs.events import Tally
 from trodden.logs.read.columns import Column, as_one, skip
 from trodden.logs.read.files import File
-from trodden.logs.read.layout import MAX_COLUMNS, SAMPLE_ROWS, Layout, find_layout, has_figures
+from trodden.logs.read.layout import MAX_COLUMNS, SAMPLE_ROWS, Layout, Sections, find_layout
 from trodden.logs.read.mending import Mender, Splitter
 from trodden.logs.read.options import ReadOptions
+from trodden.logs.read.values import text_buffers
 
 _NO_SEPARATOR = "\x1f"  # For a plain list, whose commas are text.
 _SEPARATORS = "\t,;|\x01"
@@ -33,16 +35,15 @@ class DelimitedRows:
             separator, layout = _sniff(lines, columns, options)
         self._splitter = Splitter(separator)
         self.headers, self._start = layout.headers, layout.start
-        self._title = lines[self._start - 2].strip() if self._start > 1 else ""
         if len(self.headers) > MAX_COLUMNS:
             raise InputError(f"{file} has more than {MAX_COLUMNS:,} columns.")
-        self._titles = sum(bool(line.strip()) for line in lines[: max(self._start - 1, 0)])
-        data = [line for line in lines[self._start :][:SAMPLE_ROWS] if line.strip()][:1]
-        self._has_figures = all(has_figures(self._splitter.line(line)) for line in data)
+        top = [self._splitter.line(line) for line in lines[: self._start + 20]]
+        self._titles = sum(any(map(str.strip, row)) for row in top[: max(self._start - 1, 0)])
+        self._sections = partial(Sections, top, layout, columns)
 
     def batches(self, wanted: Sequence[int], tally: Tally) -> Iterator[list[pa.Array]]:
         skip(tally, "above the table", self._titles)
-        mender = Mender(self._splitter, self._title, self.headers, self._has_figures, tally)
+        mender = Mender(self._splitter, self._sections(), tally)
         for block in chain(self._blocks(), [b""]):
             table = None
             if block and b'"' not in block and mender.at_rest:
@@ -62,12 +63,16 @@ class DelimitedRows:
                 yield block
 
     def _parse_plain(self, block: bytes, wanted: Sequence[int]) -> pa.Table | None:
+        """The fast lane, for a block without quotes, ragged rows or empty ones."""
         try:
             table = self._parse(block, wanted)
         except pa.ArrowInvalid:
             return None
         lines = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
-        return table if table.num_rows == lines else None
+        if table.num_rows != lines:
+            return None
+        sizes = sum(np.diff(text_buffers(as_one(column))[0]) for column in table.columns)
+        return table if np.all(sizes) else None
 
     def _parse(self, block: bytes, wanted: Sequence[int]) -> pa.Table:
         names = [str(position) for position in range(len(self.headers))]

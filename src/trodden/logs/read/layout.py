@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from trodden.logs.read.columns import Column, candidates
+from trodden.logs.read.columns import Column, candidates, header_key
 
 SAMPLE_ROWS = 200
 MAX_COLUMNS = 2000
@@ -38,7 +38,7 @@ def find_layout(
     named = {role: name for role, name in chosen.items() if not name.isdecimal()}
     best, most = 0, (0, 0)
     for number, row in enumerate(rows):
-        if number >= SAMPLE_ROWS and min(map(len, rows[number - 2 : number])) > 1:
+        if number >= SAMPLE_ROWS and len(_filled(rows[number - 1])) > 1:
             continue  # Further down, a header can only follow a gap or a title.
         # Usual names count too: a header is still one when it lacks a chosen column.
         roles = candidates(row, columns, {}).keys() | candidates(row, columns, named).keys()
@@ -52,40 +52,78 @@ def find_layout(
         is_partial = most[0] < sum(column.required for column in columns.values())
         return Layout(headers, best + 1, most[1], evenness, is_partial)
     width, count = widths.most_common(1)[0] if widths else (1, 0)
+    while width > 1 and not any(_filled(row[width - 1 : width]) for row in rows):
+        width -= 1
     return Layout([""] * width, 0, 0, count / max(widths.total(), 1))
 
 
-def has_figures(cells: Sequence[str]) -> bool:
+class Sections:
+    """Follows the rows below a header, to tell its table from the titles and tables after it."""
+
+    def __init__(
+        self, rows: Sequence[Sequence[str]], layout: Layout, columns: Mapping[str, Column]
+    ) -> None:
+        self.headers = layout.headers
+        self.has_figures = any(map(_has_figures, rows[layout.start :]))
+        self._columns = columns
+        self._keys = set(map(header_key, _filled(self.headers)))
+        self._title = _filled(rows[layout.start - 2]) if layout.start > 1 else []
+        self._latest_title: list[str] = []
+        self._after_gap = self._in_other_table = False
+
+    @property
+    def in_table(self) -> bool:
+        return not (self._after_gap or self._in_other_table)
+
+    def gap(self) -> None:
+        self._after_gap, self._in_other_table = len(self.headers) > 1, False
+        self._latest_title = []
+
+    def reason_to_skip(self, cells: Sequence[str]) -> str | None:
+        words = _filled(cells)
+        if self._after_gap:
+            if len(cells) == 1 or (len(words) == 1 and self.has_figures):
+                self._latest_title = words
+                return "title or comment"
+            self._after_gap, self._in_other_table = False, self._opens_other_table(words)
+        if self._in_other_table:
+            return "part of another table"
+        if len(cells) == 1 < len(self.headers):
+            return "too few cells"
+        if extra := _filled(cells[len(self.headers) :]):
+            return "total row" if "total" in extra[-1].lower() else "too many cells"
+        return None
+
+    def _opens_other_table(self, words: list[str]) -> bool:
+        """A mistake here would cost every row below, so words alone are not enough."""
+        if len(words) < 2 or _has_figures(words):
+            return False
+        if list(map(header_key, words)) == list(map(header_key, _filled(self.headers))):
+            # Matomo's reports list keywords with and without results under the same header.
+            title = self._latest_title
+            return bool(title) and title != self._title and not title[0].startswith("#")
+        shares_header = self.has_figures and not self._keys.isdisjoint(map(header_key, words))
+        is_titled = self.has_figures and bool(self._latest_title)
+        return shares_header or is_titled or len(candidates(words, self._columns, {})) > 1
+
+
+def _filled(cells: Sequence[str]) -> list[str]:
+    return [text for cell in cells if (text := cell.strip())]
+
+
+def _has_figures(cells: Sequence[str]) -> bool:
     return any(map(_FIGURE.match, cells))
-
-
-def is_heading(cells: Sequence[str]) -> bool:
-    """Whether a row holds only words, as a header does."""
-    return len(cells) > 1 and all(map(str.strip, cells)) and not has_figures(cells)
 
 
 def _stands_out(rows: Sequence[Sequence[str]], number: int, named: bool) -> bool:
     """One usual name is thin evidence: it may be a title, or someone's search for `keyword`."""
-
-    def filled(row: Sequence[str]) -> int:
-        return sum(bool(cell.strip()) for cell in row)
-
-    width = filled(rows[number])
-    below = next(filter(filled, rows[number + 1 : number + 20]), ())
-    if width == 1 < filled(below) or (any(map(_NUMBER.fullmatch, rows[number])) and not named):
+    row, above = rows[number], rows[max(0, number - SAMPLE_ROWS) : number]
+    width = len(_filled(row))
+    below = _filled(next(filter(_filled, rows[number + 1 : number + 20]), ()))
+    if width == 1 < len(below) or (any(map(_NUMBER.fullmatch, row)) and not named):
         return False
-    if (
-        width > 1
-        and number
-        and filled(rows[number - 1]) < 2
-        and is_heading(rows[number])
-        and has_figures(below)
-    ):
+    just_above = len(_filled(above[-1])) if above else 0
+    if width > 1 and just_above < 2 and _has_figures(below) and not _has_figures(row):
         return True
-    titles = [
-        row
-        for row in rows[max(0, number - SAMPLE_ROWS) : number]
-        if filled(row) and row[0][:1] != "#"
-    ]
-    after_gap = number > 0 and not filled(rows[number - 1])
-    return all(filled(row) < width for row in titles) or (after_gap and len(titles) < 6)
+    titles = [len(_filled(title)) for title in above if _filled(title) and title[0][:1] != "#"]
+    return all(size < width for size in titles) or (not just_above and len(titles) < 6)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from trodden.logs.events import Tally
 from trodden.logs.read.columns import skip
 from trodden.logs.read.files import split_lines
-from trodden.logs.read.layout import is_heading
+from trodden.logs.read.layout import Sections
 
 MAX_CELL_LINES = 2000
 
@@ -44,29 +44,24 @@ class Splitter:
 class Mender:
     """Rewrites the irregular lines of a table as regular ones, or counts them as skipped."""
 
-    def __init__(
-        self, splitter: Splitter, title: str, headers: list[str], has_figures: bool, tally: Tally
-    ) -> None:
+    def __init__(self, splitter: Splitter, sections: Sections, tally: Tally) -> None:
         self._splitter = splitter
-        self._title = title
-        self._headers = headers
-        self._under_other_title = False
-        self._has_figures = has_figures
+        self._sections = sections
+        self._width = len(sections.headers)
         self._tally = tally
         self._held = b""  # A record that may go on in the next block.
         self._more_to_come = True
-        self._after_gap = False
-        self._in_other_table = False
         mark = rf"\x{ord(splitter.separator):02x}"
         cell = rf'(?:"(?:[^"\n]|"")*"| *(?:[^" {mark}\n][^{mark}\n]*)?)'
-        self._regular = "^" + mark.join([cell] * len(headers)) + r"\n$"
+        self._regular = "^" + mark.join([cell] * self._width) + r"\n$"
+        self._empty = rf"^[ {mark}]*\n$"
         self._figure = rf'(?:^|{mark})[" ]*[-+]?\d'
         self._divider = re.compile(f"{mark}(?! )")  # In prose, a space follows a comma.
 
     @property
     def at_rest(self) -> bool:
         """Whether a regular line can be taken for a row without a closer look."""
-        return not (self._held or self._after_gap or self._in_other_table)
+        return not self._held and self._sections.in_table
 
     def mend(self, block: bytes) -> bytes:
         """Regular lines for Arrow to parse. An empty block marks the end of the file."""
@@ -74,7 +69,7 @@ class Mender:
         block, self._held = self._held + block, b""
         lines = split_lines(block).view("binary")
         starts = np.frombuffer(lines.buffers()[1], np.int32)
-        suspects = self._suspects(lines, blank=np.diff(starts) == 1)
+        suspects = self._suspects(lines)
         if self.at_rest and not suspects:
             return block
         texts, offsets = block.decode().split("\n")[:-1], starts.tolist()
@@ -88,19 +83,24 @@ class Mender:
                 done = self._take(texts, line, pieces) if line < len(texts) else line
         return b"".join(pieces)
 
-    def _suspects(self, lines: pa.Array, blank: np.ndarray) -> list[int]:
-        suspect = ~np.asarray(pc.match_substring_regex(lines, self._regular)) & ~blank
-        if blank.any():
-            # Arrow passes over a blank line, which only matters if a new table may follow it.
-            opens = suspect.copy()
-            if self._has_figures:
-                opens |= ~np.asarray(pc.match_substring_regex(lines, self._figure)) & ~blank
-            suspect |= blank & np.r_[opens[1:], True]
+    def _suspects(self, lines: pa.Array) -> list[int]:
+        def matching(pattern: str) -> np.ndarray:
+            return np.asarray(pc.match_substring_regex(lines, pattern))
+
+        blank = np.asarray(pc.binary_length(lines)) == 1
+        suspect = ~matching(self._regular) & ~blank
+        if (gap := matching(self._empty)).any():
+            # Arrow can deal with an empty row, unless a new table may follow it.
+            opens = suspect | (~matching(self._figure) & self._sections.has_figures)
+            suspect |= gap & np.r_[(opens & ~gap)[1:], True]
         return np.flatnonzero(suspect).tolist()
 
     def _take(self, lines: list[str], first: int, pieces: list[bytes]) -> int:
         """Deal with the record that starts on this line, and return the line after it."""
-        line, width, separator = lines[first], len(self._headers), self._splitter.separator
+        line, width, separator = lines[first], self._width, self._splitter.separator
+        if not line.replace(separator, "").strip():
+            self._sections.gap()
+            return first + 1
         if '"' not in line and 0 < (marks := line.count(separator)) < width and self.at_rest:
             # Some exports leave out empty cells at the end of every other line.
             pieces.append(f"{line}{separator * (width - 1 - marks)}\n".encode())
@@ -110,10 +110,7 @@ class Mender:
             self._held = ("\n".join(lines[first:]) + "\n").encode()
             return len(lines)
         cells, end = self._record(lines[first : last + 1])
-        if not line.strip():
-            self._after_gap = width > 1
-            self._in_other_table = self._under_other_title = False
-        elif reason := self._reason_to_skip(cells):
+        if reason := self._sections.reason_to_skip(cells):
             skip(self._tally, reason)
         else:
             pieces.append(self._splitter.join((cells + [""] * width)[:width]).encode())
@@ -121,7 +118,7 @@ class Mender:
 
     def _last_line(self, lines: list[str], first: int) -> int | None:
         """Where a quote left open on this line is closed. None if it is too early to say."""
-        if lines[first].count('"') % 2 == 0 or len(self._headers) == 1:
+        if lines[first].count('"') % 2 == 0 or self._width == 1:
             return first
         for last in range(first + 1, min(len(lines), first + MAX_CELL_LINES)):
             if lines[last].count('"') % 2:
@@ -130,32 +127,15 @@ class Mender:
 
     def _record(self, span: list[str]) -> tuple[list[str], int]:
         """The cells of these lines as one record, or else of the first, and the lines used."""
-        width = len(self._headers)
         if len(span) > 1 and not self._are_rows(span):
             text = "\n".join(span) + "\n"
             cells, end = self._splitter.record(text)
-            if end == len(text) and len(cells) == width:
+            if end == len(text) and len(cells) == self._width:
                 return cells, len(span)
         return self._splitter.line(span[0]), 1
 
     def _are_rows(self, span: list[str]) -> bool:
         """Two rows with a stray quote each must not swallow the rows between them."""
         sample = span[:3] + span[3:][-3:]
-        whole = sum(len(self._divider.findall(line)) >= len(self._headers) - 1 for line in sample)
+        whole = sum(len(self._divider.findall(line)) >= self._width - 1 for line in sample)
         return whole > 1 and 2 * whole > len(sample)
-
-    def _reason_to_skip(self, cells: list[str]) -> str | None:
-        width = len(self._headers)
-        if len(cells) == 1 < width:
-            # Matomo's reports list keywords with and without results under the same header.
-            self._under_other_title = cells[0].strip() != self._title and cells[0][:1] != "#"
-            return "title or comment" if self._after_gap else "too few cells"
-        if self._after_gap and self._has_figures and is_heading(cells):
-            same_header = [cell.strip() for cell in cells] == self._headers
-            self._in_other_table = not same_header or self._under_other_title
-        self._after_gap = False
-        if self._in_other_table:
-            return "part of another table"
-        if any(cell.strip() for cell in cells[width:]):
-            return "total row" if "total" in cells[-1].lower() else "too many cells"
-        return None

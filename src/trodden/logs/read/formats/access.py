@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from trodden.logs.events import Tally
-from trodden.logs.read.columns import Column, candidates
+from trodden.logs.read.columns import Column, candidates, header_key
 from trodden.logs.read.files import File
 from trodden.logs.read.formats.base import Log, keep_events
 from trodden.logs.read.formats.headers import SEARCH_COLUMNS
@@ -71,6 +71,7 @@ class AccessLog(Log):
     @staticmethod
     def fits(headers: Sequence[str], options: ReadOptions) -> bool:
         """For an access log that was written as JSON or CSV."""
+        headers = [header for header in headers if header_key(header) != "querystring"]
         roles = candidates(headers, SEARCH_COLUMNS | _REQUEST_COLUMNS, options.columns)
         return "query" not in roles and {"request", "status"} <= roles.keys()
 

@@ -19,7 +19,7 @@ from trodden.logs.read.frames import frame_fingerprint
 from trodden.logs.read.lines import PatternRows
 from trodden.logs.read.options import ReadOptions
 from trodden.logs.read.tables import read_rows
-from trodden.logs.read.values import blank_out, longest, text_buffers
+from trodden.logs.read.values import as_text, blank_out, longest, text_buffers
 
 _NO_ID = pa.array(["-", "\\N", "NULL", "null", "None", "N/A", "n/a", "nan", "NaN", "undefined"])
 # What analytics reports put where they have no query.
@@ -119,6 +119,13 @@ def _without_placeholders(ids: pa.Array) -> pa.Array:
     return blank_out(ids, unwanted)
 
 
+def _as_json(values: pa.Array) -> pa.Array:
+    if not pa.types.is_nested(values.type):
+        return as_text(values)
+    encoded = (None if v is None else msgspec.json.encode(v) for v in values.to_pylist())
+    return pa.array(encoded, pa.string())
+
+
 def _checked(batch: pa.RecordBatch, tally: Tally) -> pa.RecordBatch:
     """Hold rows to the promises of the event table, and count those that fail."""
     columns = {role: batch[role] for role in EVENT_TYPES if role in batch.column_names}
@@ -127,6 +134,8 @@ def _checked(batch: pa.RecordBatch, tally: Tally) -> pa.RecordBatch:
     if "visitor" in batch.column_names:  # The browser stands in for whoever is not signed in.
         visitor = _without_placeholders(batch["visitor"])
         columns["user"] = pc.coalesce(columns["user"], visitor) if "user" in columns else visitor
+    if "typed" in columns:
+        columns["typed"] = _as_json(columns["typed"])
     query = columns["query"]
     starts, data = text_buffers(query)
     faults = {"empty query": query.is_null()}

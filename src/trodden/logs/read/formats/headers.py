@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 from trodden.logs.events import EVENT_TYPES
-from trodden.logs.read.columns import Column
+from trodden.logs.read.columns import AS_IS, Column
 
 
 def _split(names: str) -> list[str]:
@@ -21,15 +21,15 @@ _NAMES = {
         search string, search text, search phrase, search keyword, search keywords,
         query text, query term, raw query, queries, top queries, keyword, keywords,
         search, term, terms, phrase, q, query string, site search term,
-        searched term, häufigste suchanfragen, suchanfrage, suchanfragen,
+        searched term, accept string, accepted, submitted query,
+        häufigste suchanfragen, suchanfrage, suchanfragen,
         suchbegriff, suchbegriffe, requêtes les plus fréquentes, requête, requêtes,
         terme de recherche, mot clé, consultas principales, consulta, consultas,
         término de búsqueda, principais consultas, termo de pesquisa,
         query più frequenti, termine di ricerca, meest uitgevoerde zoekopdrachten,
         zoekopdracht, zoekterm, najczęstsze zapytania, zapytanie,
         популярные запросы, запрос, поисковый запрос, 上位のクエリ, クエリ, 検索キーワード,
-        热门查询,
-        查询, 搜索词, 关键词, 인기 검색어, 검색어
+        热门查询, 查询, 搜索词, 关键词, 인기 검색어, 검색어
     """,
     "user": """
         user id, anon id, uid, customer id, customer, member id, account id, user guid,
@@ -63,13 +63,14 @@ _NAMES = {
         result count, results count, num results, n results, number of results, total results,
         nb results, num found, hit count, total hits, num hits, hits, nb hits, treffer
     """,
+    "typed": "typed strings, keystrokes, keystroke trail, trail",
     "scope": "tenant, tenant id",
     "ip": "ip address, client ip, user ip, remote addr, remote ip, remote address, trodden address",
     "segment": "user segment, cohort",
 }
 
 SEARCH_COLUMNS = {
-    role: Column(EVENT_TYPES[role], _split(names), role == "query")
+    role: Column(AS_IS if role == "typed" else EVENT_TYPES[role], _split(names), role == "query")
     for role, names in _NAMES.items()
 }
 

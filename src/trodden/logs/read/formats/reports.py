@@ -8,10 +8,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trodden.logs.read.columns import with_columns
-from trodden.logs.read.values import as_text
+from trodden.logs.read.values import as_integers, as_text
 
 _TOTALS = {"total", "totals", "grand total", "sum", "gesamt", "summe", "totaal", "totale", "合计"}
 _MATOMO_TAIL = pa.array(["Others", "Andere", "Autres", "Otros", "Altri"])
+
+
+def bare_roles(left: pa.Array, right: pa.Array) -> tuple[str, ...]:
+    """The roles of two columns without a header, or none if the numbers may not be counts.
+
+    A user's id or a time, taken for a count, would carry any query over the privacy floor.
+    """
+    count_first = pc.ascii_is_decimal(left).true_count > 2 * pc.ascii_is_decimal(right).true_count
+    queries, numbers = (right, left) if count_first else (left, right)
+    counts = np.asarray(as_integers(numbers).drop_null())
+    repeats = len(queries.drop_null()) - pc.count_distinct(queries).as_py()
+    if 10 * repeats > len(queries) or counts.min(initial=1 << 62) > 100_000_000:
+        return ()
+    if count_first:
+        return ("count", "query") if (np.diff(counts) <= 0).all() else ()
+    return "query", "count"
 
 
 def total_rows(batch: pa.RecordBatch, *, opening: bool) -> pa.Array:
@@ -46,7 +62,8 @@ def without_apostrophes(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def is_bracketed(queries: pa.Array) -> bool:
-    return len(queries) > 1 and not pc.match_substring_regex(queries, r"^\[.*\]$").false_count
+    bracketed: int = pc.match_substring_regex(queries, r"^\[.*\]$").true_count
+    return bracketed > max(1, 0.8 * len(queries))
 
 
 def without_brackets(batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -59,11 +76,9 @@ def without_brackets(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 def is_tallied(lines: pa.Array) -> bool:
     """Whether this is the output of `sort | uniq -c`, which pads each count on the left."""
-    return (
-        len(lines) > 1
-        and not pc.match_substring_regex(lines, r"^ +\d+ |^\d{4,} ").false_count
-        and bool(pc.starts_with(lines, " ").true_count)
-    )
+    padded = pc.match_substring_regex(lines, r"^ +\d+ ").true_count
+    counted = pc.match_substring_regex(lines, r"^ *\d+ ").true_count
+    return bool(padded and counted == len(lines) > 1)
 
 
 def split_tallies(batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trodden.logs.events import Tally
+from trodden.logs.read.binding import MissingColumnError
 from trodden.logs.read.columns import (
     Column,
     candidates,
@@ -24,6 +25,7 @@ from trodden.logs.read.formats.urls import Site
 from trodden.logs.read.values import as_booleans, as_text, is_text
 
 _NO_RESULTS = re.compile(r"(no|zero|without)[-_ ]?results?", re.IGNORECASE)
+_LOG_LINE = r"\d\d:\d\d:\d\d|\b(GET|POST)\s+/"
 
 
 class TableLog(Log):
@@ -34,11 +36,10 @@ class TableLog(Log):
         if len(bare) == 1 and bare[0].to_pylist() == ["No data available"]:  # Matomo's words
             tally.notes.append(f"{self.name} is an empty report")
             return
+        headerless = self._bare_roles(bare)
         is_tallied = len(bare) == 1 and reports.is_tallied(bare[0])
         is_bracketed = False
-        for number, batch in enumerate(
-            self.read_columns(columns, chosen, tally, _bare_roles(bare))
-        ):
+        for number, batch in enumerate(self.read_columns(columns, chosen, tally, headerless)):
             if number == 0:
                 is_bracketed = reports.is_bracketed(batch["query"])
             faults = {"total row": reports.total_rows(batch, opening=number == 0)}
@@ -123,12 +124,15 @@ class TableLog(Log):
         )
         return len(set(urls)) > 1 and 2 * searches < len(urls)
 
-
-def _bare_roles(first_columns: list[pa.Array]) -> tuple[str, str]:
-    """Without a header, a query and its count may come in either order."""
-    numbers = [pc.ascii_is_decimal(as_text(values)).true_count for values in first_columns]
-    return (
-        ("count", "query")
-        if len(numbers) == 2 and numbers[0] > 2 * numbers[1]
-        else ("query", "count")
-    )
+    def _bare_roles(self, first_columns: list[pa.Array]) -> tuple[str, ...]:
+        """The roles of a file without a header, if its values leave no doubt."""
+        columns = [as_text(values) for values in first_columns]
+        if len(columns) == 1 and not self.options.columns.get("query"):
+            logged = pc.match_substring_regex(columns[0], _LOG_LINE)
+            if 2 * logged.true_count > len(logged):
+                raise MissingColumnError(
+                    f"{self.name} looks like a server's log, in a format that is not known here. "
+                    "If each line is a query, pass --column query=1.",
+                    "query",
+                )
+        return reports.bare_roles(*columns) if len(columns) == 2 else ("query",)

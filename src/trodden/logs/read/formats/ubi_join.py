@@ -38,7 +38,7 @@ WITH firsts AS (
 facts AS (
     SELECT query_id, sender, max(COLUMNS('^(user|client|session|results|scope|ip|segment)$'))
     FROM actions GROUP BY query_id, sender)
-SELECT file, row, query_id, sender, query, time, click,
+SELECT file, row, query_id, sender, query, time, click, typed,
     coalesce(s."user", f."user", s.client, f.client) AS "user",
     coalesce(s.session, f.session) AS session, coalesce(s.results, f.results) AS results,
     coalesce(s.scope, f.scope) AS scope, coalesce(s.ip, f.ip) AS ip,
@@ -59,7 +59,7 @@ linked AS (
     LEFT JOIN searches same
         ON c.query_id = same.query_id AND c.sender = same.sender AND c.query = same.query
     JOIN first ON c.query_id = first.query_id)
-SELECT s.* REPLACE (c.file AS file, c.row AS row, c.click AS click)
+SELECT s.* REPLACE (c.file AS file, c.row AS row, c.click AS click, NULL::VARCHAR AS typed)
 FROM linked c JOIN searches s ON c.search = s.row
 WHERE s.click IS DISTINCT FROM c.click
 QUALIFY row_number() OVER (PARTITION BY c.search, c.click ORDER BY c.row) = 1
@@ -67,7 +67,7 @@ QUALIFY row_number() OVER (PARTITION BY c.search, c.click ORDER BY c.row) = 1
 # Only some records name a session, which would cut a user's visit wherever one does not.
 _EVENTS = """
 SELECT query, "user", CASE WHEN "user" IS NULL OR time IS NULL THEN session END AS session,
-    time::TIMESTAMP_MS AS time, click, results, scope, ip, segment
+    time::TIMESTAMP_MS AS time, click, results, scope, ip, segment, typed
 FROM (FROM searches UNION ALL FROM clicks) WHERE file = ? ORDER BY row
 """
 _SKIPPED = """

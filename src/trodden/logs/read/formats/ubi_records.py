@@ -1,5 +1,6 @@
 """What one record of User Behavior Insights (UBI 1.0 to 1.3) says about a search."""
 
+import json
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
@@ -26,6 +27,7 @@ class Action(NamedTuple):
     results: int | None
     scope: str | None
     ip: str | None
+    typed: str | None  # the keystroke trail as JSON, which is not part of the standard
 
 
 def parse_record(record: Record) -> Action | str:
@@ -53,6 +55,7 @@ def parse_record(record: Record) -> Action | str:
         return "empty query"
     if not query_id and (kind == "other" or not query):
         return "event without a query_id"
+    trail = record.get("typed") or attributes.get("typed")
     return Action(
         kind,
         query_id,
@@ -66,15 +69,18 @@ def parse_record(record: Record) -> Action | str:
         _first(record.get("scope"), attributes.get("scope"), attributes.get("tenant")),
         # The sender's own word for its address counts only where no server has stamped one.
         _first(record.get("trodden_address"), details.get("ip")),
+        json.dumps(trail) if isinstance(trail, list) else text_of(trail),
     )
 
 
 def text_of(value: object) -> str | None:
+    if value is None:
+        return None
     if isinstance(value, str):
         return value.strip() or None
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return None if value is None or isinstance(value, dict | list | bool) else str(value)
+    return None if isinstance(value, dict | list | bool) else str(value)
 
 
 def _first(*values: object) -> str | None:

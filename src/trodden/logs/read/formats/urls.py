@@ -24,6 +24,7 @@ _NOT_A_RESULT = re.compile(
     r"|(my-)?account)(/|\.|$)",
     re.IGNORECASE,
 )
+_FIRST_PAGE = {"page": 1, "paged": 1, "p": 1, "start": 1, "offset": 0, "from": 0}
 _ITEM_PARAMETER = re.compile(r"(|(product|item|doc|article|page|post)s?_?)id|p|sku|product|title")
 
 
@@ -40,9 +41,11 @@ class Page(NamedTuple):
 
     @property
     def is_later_page(self) -> bool:
-        firsts = {"page": 1, "paged": 1, "p": 1, "start": 1, "offset": 0, "from": 0}
-        values = ((self.parameters.get(name, ""), first) for name, first in firsts.items())
-        return any(len(v) < 7 and v.isdecimal() and int(v) > first for v, first in values)
+        for name in self.parameters.keys() & _FIRST_PAGE.keys():
+            value = self.parameters[name]
+            if len(value) < 7 and value.isdecimal() and int(value) > _FIRST_PAGE[name]:
+                return True
+        return False
 
     def as_result(self) -> str | None:
         """An id for this page, without tracking parameters. None if it cannot be a result."""
@@ -87,6 +90,10 @@ def parameters_of(search: str) -> dict[str, str]:
     parameters: dict[str, str] = {}
     for pair in search.split("&"):
         name, _, value = pair.partition("=")
-        if value := unquote_plus(value).strip():
-            parameters.setdefault(unquote_plus(name).lower(), value)
+        if "%" in pair:
+            name, value = unquote_plus(name), unquote_plus(value)
+        else:
+            value = value.replace("+", " ")
+        if value := value.strip():
+            parameters.setdefault(name.lower(), value)
     return parameters
