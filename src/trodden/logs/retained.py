@@ -1,5 +1,6 @@
 """Reading retained events, and rewriting them without some."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -95,14 +96,17 @@ def time_span(files: Sequence[Path]) -> tuple[int, int] | None:
     """
     with connect() as database:
         open_events(database, files)
-        [(oldest, newest, newest_past, strays, timed)] = database.sql("""
-            SELECT min(ms), max(ms), max(ms) FILTER (NOT ahead), count_if(ahead), count(ms)
-            FROM (SELECT epoch_ms(time) AS ms, ms > epoch_ms(now()) + 86400000 AS ahead FROM events)
-        """).fetchall()
-    if not timed:
-        return None
-    few_strays = newest_past is not None and strays <= max(1, _STRAY_SHARE * timed)
-    return oldest, newest_past if few_strays else newest
+        [(oldest, newest)] = database.sql(
+            "SELECT epoch_ms(min(time)), epoch_ms(max(time)) FROM events"
+        ).fetchall()
+        tomorrow = int(time.time() + 86_400) * 1000
+        if newest is not None and oldest <= tomorrow < newest:
+            [(newest_past, strays, timed)] = database.sql(f"""
+                SELECT max(ms) FILTER (ms <= {tomorrow}), count_if(ms > {tomorrow}), count(ms)
+                FROM (SELECT epoch_ms(time) AS ms FROM events)
+            """).fetchall()
+            newest = newest_past if strays <= max(1, _STRAY_SHARE * timed) else newest
+    return None if newest is None else (oldest, newest)
 
 
 def any_event(file: Path, condition: str) -> bool:

@@ -19,10 +19,11 @@ from trodden.logs.spellings import read_dictionary
 # For each retained column, what the walk over sessions reads of it.
 _WALKED = {
     **{name: (name, name) for name in ("person", "is_user", "session", "count", *CLASSES)},
-    "time": ("time", f"coalesce(epoch_ms(time), {NO_TIME})"),
+    "time": ("time", f"greatest(epoch_ms(time), {NO_TIME})"),
     "results": ("results", "least(results, 2147483647)::INTEGER"),
     "click": ("page", "page"),
 }
+_TIE_BITS = 22  # The other 42 hold milliseconds until the year 2109.
 
 
 @dataclass(frozen=True)
@@ -52,20 +53,27 @@ class Shares:
                 events = database.sql(f"FROM {read_parquet(*files)}")
             else:
                 events = self._numbered(database, 0).limit(0)
-            order = [name for name in ("person", "scope", "time") if name in self.present]
-            # Within one second the log's order is no guide, and a prefix comes first. Only
-            # where times are coarse or absent does the line say what came next.
-            line = (
-                f"if(time % 60000 = 0 OR time = {NO_TIME}, line, 0)" if "time" in order else "line"
-            )
             columns = ", ".join(["spelling", *(name for name, _ in self._walked())])
-            table = (
-                events.order(", ".join([*order, line, "spelling"])).select(columns).to_arrow_table()
-            )
+            table = events.order(self._order()).select(columns).to_arrow_table()
         arrays = {}
         for name in table.column_names:  # One at a time, so that memory does not double.
             arrays[name], table = table[name].to_numpy(), table.drop_columns(name)
         return arrays
+
+    def _order(self) -> str:
+        """By person, scope and time.
+
+        At equal times a prefix comes first, as it does among spellings; but where times are whole
+        minutes or absent, only the log's order says what came next. The tie-break shares a word
+        with the time, because DuckDB sorts by two words over twice as fast as by four.
+        """
+        keys = [name for name in ("person", "scope") if name in self.present]
+        if "time" not in self.present:
+            return ", ".join([*keys, "line"])
+        coarser = max(0, len(read_dictionary(self.dictionary).texts).bit_length() - _TIE_BITS)
+        tie = f"if(time % 60000 IN (0, {NO_TIME}), line % {2**_TIE_BITS}, spelling >> {coarser})"
+        moment = f"least(time + 1, {2 ** (64 - _TIE_BITS) - 1})::UBIGINT * {2**_TIE_BITS}"
+        return ", ".join([*keys, f"{moment} + {tie}::UBIGINT"])
 
     def _walked(self) -> list[tuple[str, str]]:
         return [walked for retained, walked in _WALKED.items() if retained in self.present]

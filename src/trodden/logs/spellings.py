@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from trodden.arrays import Ints
 from trodden.logs.database import connect
-from trodden.logs.retained import Stretch, open_events
+from trodden.logs.retained import Stretch, columns_of, open_events
 from trodden.logs.workers import Workers
 from trodden.text.fold import fold
 
@@ -68,8 +68,12 @@ def read_dictionary(path: Path) -> Spellings:
 def _distinct_spellings(chunk: list[Stretch]) -> pa.Table:
     with connect() as database:
         open_events(database, chunk)
+        # Even a constant column slows the grouping down.
+        present = columns_of([stretch.file for stretch in chunk])
+        scope = "scope" if "scope" in present else "''"
+        curated = "bool_or(curated)" if "curated" in present else "false"
         return database.sql(
-            "SELECT scope, query AS text, bool_or(curated) AS curated FROM events GROUP BY ALL"
+            f"SELECT {scope} AS scope, query AS text, {curated} AS curated FROM events GROUP BY ALL"
         ).to_arrow_table()
 
 
