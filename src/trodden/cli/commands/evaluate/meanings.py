@@ -1,0 +1,47 @@
+from pathlib import Path
+
+import trodden
+from trodden.cli.options import Json, ModelFolder, Scope, parse_columns
+from trodden.cli.output import print_json, print_table
+
+
+def command(
+    model: ModelFolder,
+    labels: Path,
+    /,
+    *,
+    scope: Scope = None,
+    column: list[str] | None = None,
+    encoding: str | None = None,
+    json: Json = False,
+) -> None:
+    """Score a model's meanings against queries that you have marked ambiguous or not.
+
+    Parameters
+    ----------
+    labels
+        A table with the columns query and ambiguous (yes or no).
+    column
+        ROLE=NAME, for a header that is not recognised. Repeatable.
+    encoding
+        Of the labels, if it is not UTF-8.
+    """
+    from trodden.evaluate.meanings import evaluate, read_labels
+    from trodden.logs.read import ReadOptions
+
+    options = ReadOptions(columns=parse_columns(column), encoding=encoding)
+    result = evaluate(trodden.open(model), read_labels(labels, options), scope)
+    if json:
+        print_json(result)
+        return
+    shares = {
+        "Queries with any evidence": result.coverage,
+        "Ambiguous, and classed so (recall)": result.recall,
+        "The same, of those with evidence": result.recall_where_covered,
+        "Plain, and classed so": result.plain_right,
+        "Classed as ambiguous, and rightly (precision)": result.precision,
+    }
+    print_table(
+        (f"{result.ambiguous:,} ambiguous and {result.plain:,} plain queries", ""),
+        [row for row in shares.items() if row[1] is not None],
+    )

@@ -1,0 +1,39 @@
+from pathlib import Path
+
+import trodden
+from trodden.cli.options import Json, ModelFolder, Scope
+from trodden.cli.output import print_json, print_table
+
+
+def command(
+    model: ModelFolder,
+    labels: Path,
+    /,
+    *,
+    scope: Scope = None,
+    encoding: str | None = None,
+    json: Json = False,
+) -> None:
+    """Score a model's units against your own segmentations.
+
+    Parameters
+    ----------
+    labels
+        One query a line, with a bar between its units.
+    encoding
+        Of the labels, if it is not UTF-8.
+    """
+    from trodden.evaluate.units import evaluate, read_labels
+
+    result = evaluate(trodden.open(model), read_labels(labels, encoding), scope)
+    if json:
+        print_json(result)
+        return
+    print_table(
+        ("", "queries right", "breaks right", "unit precision", "recall", "F1"),
+        [
+            (name, s.query_accuracy, s.break_accuracy, s.precision, s.recall, s.f1)
+            for name, s in result.scores.items()
+        ],
+        f"{result.queries:,} queries",
+    )

@@ -1,0 +1,40 @@
+from pathlib import Path
+
+from trodden.cli.options import Json, ModelFolder, Scope, open_for_one_lookup
+from trodden.cli.output import print_json, printable
+
+
+def command(
+    model: ModelFolder,
+    text: str,
+    /,
+    *,
+    year: int | None = None,
+    image: Path | None = None,
+    scope: Scope = None,
+    json: Json = False,
+) -> None:
+    """Show the days of the year on which a term is used.
+
+    Parameters
+    ----------
+    text
+        A word or a phrase.
+    year
+        The year to show. By default, this one.
+    image
+        Also draw the heat map in this file: SVG, or with the plot extra, PNG or PDF.
+    """
+    text = text.encode(errors="replace").decode()
+    season = open_for_one_lookup(model).when(text, scope=scope)
+    from trodden.search.seasons import heat_map
+
+    found = season.in_year(year) if season else None
+    if found and image:
+        heat_map.save(found, printable(text), image)
+    if json:
+        print_json({"query": text, "season": found})
+    elif found:
+        print(f"{printable(text)} {heat_map.summary(found)}\n\n{heat_map.as_text(found)}")
+    else:
+        print(f"{printable(text)} has no season: it is steady, has peaked only once, or is rare.")

@@ -1,0 +1,1 @@
+"""Meanings: whether a query is ambiguous, and which senses people have in mind."""

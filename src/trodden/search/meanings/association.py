@@ -1,0 +1,51 @@
+"""Association: two words go together if freq(a, b) > K freq(a) freq(b), as shares of all uses."""
+
+import numpy as np
+
+from trodden.arrays import Bools, Ints
+from trodden.logs.log import Log
+from trodden.search.meanings.families import SEATS, Families
+from trodden.search.units.phrases import Lists
+
+K = 2
+LEAST_OVERLAP = 0.02  # of the rarer word's uses, since any two rare words that meet pass the test
+_REACH = 6  # words
+
+
+def associated(log: Log, families: Families, content: Lists) -> Bools:
+    """By family and two seats: whether the members add the same word, or two that go together."""
+    words, shown = families.words, log.queries.shown
+    wanted = np.zeros(content.values.max(initial=0) + 2, bool)
+    wanted[words] = True
+    content = content.where(wanted[content.values])
+    query, word = content.owners(), content.values.astype(np.int64)
+    people, scope = log.queries.people[:shown], log.queries.scope[:shown]
+    uses = np.bincount(word, people[query], len(wanted))
+
+    left = [np.flatnonzero(query[:-gap] == query[gap:]) for gap in range(1, _REACH + 1)]
+    a, b = np.concatenate(left), np.concatenate([at + gap for gap, at in enumerate(left, 1)])
+    pairs, example, pair = np.unique(
+        _pair(word[a], word[b]), return_index=True, return_inverse=True
+    )
+    joint = np.bincount(pair, people[query[a]])
+    total = np.bincount(scope, people)[scope[query[a[example]]]]
+    uses_a, uses_b = uses[word[a[example]]], uses[word[b[example]]]
+    strong = (joint * total > K * uses_a * uses_b) & (
+        joint >= LEAST_OVERLAP * np.minimum(uses_a, uses_b)
+    )
+    known = np.append(pairs[strong], np.iinfo(np.int64).max)
+
+    present = words[..., 0] >= 0
+    family, one, other = np.nonzero(np.triu(present[:, :, None] & present[:, None, :], 1))
+    links = np.zeros((len(words), SEATS, SEATS), bool)
+    for i, j in np.ndindex(2, 2):
+        x, y = words[family, one, i], words[family, other, j]
+        both = np.flatnonzero((x >= 0) & (y >= 0))
+        keys = _pair(x[both], y[both])
+        linked = both[(x[both] == y[both]) | (known[np.searchsorted(known, keys)] == keys)]
+        links[family[linked], one[linked], other[linked]] = True
+    return links | links.transpose(0, 2, 1)
+
+
+def _pair(a: Ints, b: Ints) -> Ints:
+    return np.minimum(a, b) << 32 | np.maximum(a, b)  # type: ignore[no-any-return]

@@ -1,0 +1,131 @@
+"""Where each family's searchers click: on which pages, and on which sites and sections."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trodden.arrays import Floats, Ints
+from trodden.logs.log import Log
+from trodden.logs.people import NOBODY
+from trodden.search.meanings.compare import Clicks, claim, compare
+from trodden.search.meanings.families import Families
+from trodden.search.units.phrases import Lists, firsts_of, sum_by
+
+MAX_NAMED_PAGES = 100_000
+
+_CLICKERS = f"""
+    SELECT query, page, sum(people)::BIGINT AS people FROM (
+        SELECT query, page, if(person = {NOBODY}, sum(count), 1) AS people
+        FROM clicks SEMI JOIN wanted USING (query) GROUP BY query, page, person
+    ) GROUP BY ALL
+"""
+_PLACES = (
+    r"^(?P<place>(?:(?i:https?://)[^/]+)?/[^/]+)/.",  # the section
+    r"^(?i:https?://)(?:[^/]*?\.)??(?P<place>[^./]+\.(?:\w{2,3}\.\w\w|[^./]+))(?:/|$)",  # the site
+)
+
+
+@dataclass
+class Level:
+    """Clicks at one grain, by family and seat."""
+
+    most_overlap: float  # between two senses, as a share of the overlap within one
+    totals: Floats
+    matches: Floats  # by two seats: how many pairs of their clicks go to the same place
+
+
+@dataclass
+class ClickEvidence:
+    """Arrays by family and seat, or by family and two seats."""
+
+    likeness: Floats  # from 0 to 1
+    claimed: Floats  # the head's clicks on pages that are most typical of this member
+    sure_claimed: Floats  # the most on one page, which are by distinct people
+    levels: list[Level] = field(default_factory=list)  # the finest first
+    pages: Clicks | None = None
+    names: pa.Array | None = None  # of the pages with the lowest numbers
+
+    def pages_of(self, query: int, least: int) -> list[str]:
+        """The pages that at least so many people clicked."""
+        if self.pages is None or self.names is None:
+            return []
+        at = slice(*self.pages.firsts[query : query + 2])
+        pages = self.pages.places[at][self.pages.people[at] >= least]
+        return list(self.names.take(pages[pages < len(self.names)]).to_pylist())
+
+
+def weigh_clicks(log: Log, families: Families) -> ClickEvidence:
+    members = families.members
+    nothing = np.zeros(members.shape, np.float32)
+    found = ClickEvidence(
+        np.zeros((*members.shape, members.shape[1]), np.float32), nothing, nothing
+    )
+    if "click" not in log.roles:
+        return found
+    wanted = np.union1d(families.heads, members[members >= 0]).astype(np.int32)
+    counts = log.count(_CLICKERS, by=("query", "page"), wanted=pa.table({"query": wanted}))
+    query, people = counts["query"].astype(np.int64), counts["people"].astype(np.float64)
+    if not len(query):
+        return found
+    hashes, page = np.unique(counts["page"], return_inverse=True)
+    totals = np.bincount(page, people)
+    # Pages with as many clicks are named or not together, so that hashes decide nothing.
+    order = np.argsort(-totals, kind="stable")
+    cutoff = totals[order[MAX_NAMED_PAGES]] if len(order) > MAX_NAMED_PAGES else 0
+    found.names = log.page_names(hashes[order[: int((totals > cutoff).sum())]])
+    page = np.argsort(order)[page]
+
+    found.pages = pages = _gather(query, page, people, log.queries.shown)
+    heads = np.bincount(log.queries.scope[families.heads], minlength=len(log.queries.scopes))
+    page_scope = np.zeros(len(hashes), np.int64)
+    page_scope[page] = log.queries.scope[query]
+    # A hub says little.
+    usual = np.clip(0.04 * heads, 4, 10)[page_scope]
+    weights = np.sqrt(usual / np.maximum(_families_with(pages, members)[0], usual))
+    found.likeness, *level = compare(members, pages, weights, True)
+    found.levels.append(Level(0.12, *level))
+    found.claimed, found.sure_claimed = claim(families.heads, members, pages, weights)
+
+    named = page < len(found.names)
+    query, page, people = query[named], page[named], people[named]
+    scope = log.queries.scope.astype(np.int64)
+    for pattern in _PLACES:
+        place = pc.struct_field(pc.extract_regex(found.names, pattern), "place")
+        number = place.dictionary_encode().indices.fill_null(-1).to_numpy()[page]
+        known = number >= 0
+        if known.any():
+            keys, number = np.unique(scope[query[known]] << 32 | number[known], return_inverse=True)
+            places = _gather(query[known], number, people[known], log.queries.shown)
+            # A site or section says less the more subjects it serves, and in the end nothing.
+            _, served = _families_with(places, members)
+            spread = np.where(served > 2.5, served / heads[keys >> 32], 0)
+            traffic = np.bincount(number, people[known])
+            is_all = traffic >= 0.9 * np.bincount(keys >> 32, traffic)[keys >> 32]
+            weights = np.select([is_all | (spread > 0.4), spread > 0.03], [0.0, 0.4], 1.0)
+            likeness, *level = compare(members, places, weights, False)
+            np.maximum(found.likeness, likeness, out=found.likeness)
+            found.levels.append(Level(0.3, *level))
+    return found
+
+
+def _gather(query: Ints, place: Ints, people: Floats, queries: int) -> Clicks:
+    pairs, pair = np.unique(query << 32 | place, return_inverse=True)
+    firsts = firsts_of(np.bincount(pairs >> 32, minlength=queries))
+    return Clicks(firsts, pairs.astype(np.int32), sum_by(pair, people))
+
+
+def _families_with(clicks: Clicks, members: Ints) -> tuple[Ints, Floats]:
+    """For each place: in how many families a member leads there, and their summed shares of it."""
+    family, seat = np.nonzero(members >= 0)
+    rows = Lists(clicks.firsts, np.arange(len(clicks.places))).take(members[family, seat])
+    family, places, people = (
+        family[rows.owners()],
+        clicks.places[rows.values],
+        clicks.people[rows.values],
+    )
+    pairs, size = np.sort(family << 32 | places), clicks.places.max() + 1
+    distinct = pairs[np.diff(pairs, prepend=-1) > 0].astype(np.int32)
+    shares = people / sum_by(family, people)[family]
+    return np.bincount(distinct, minlength=size), sum_by(places, shares, size).round(6)

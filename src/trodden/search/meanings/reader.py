@@ -1,0 +1,102 @@
+"""Answering `meanings` from the arrays, and reordering results so that each sense shows."""
+
+from collections import Counter, deque
+from collections.abc import Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from trodden.search.index import SearchIndex
+from trodden.search.limits import MAX_TEXT_LENGTH
+from trodden.search.meanings.sense import Meanings, Sense, clue, label_of, stems
+
+_decode = msgspec.msgpack.Decoder(Meanings).decode
+
+
+class Disambiguator:
+    def __init__(self, index: SearchIndex) -> None:
+        self._index, self._arrays = index, index.arrays("meanings")
+        self._records, self._first_byte = self._arrays["records"].data, self._arrays["first_byte"]
+
+    def meanings(self, text: str, scope: str | None) -> Meanings:
+        query = self._index.find(text, scope)
+        found = self._stored(query)
+        if self._index.gate.blocks_nothing:
+            return found
+        senses = list(self._allowed(query, text, found).values())
+        total = sum(sense.share for sense in senses)
+        if len(senses) < len(found.senses):
+            senses = [replace(sense, share=round(sense.share / total, 4)) for sense in senses]
+        return Meanings(len(senses) > 1, senses)
+
+    def order(self, text: str, results: Sequence[Sequence[str]], scope: str | None) -> list[int]:
+        """Positions in `results`, each of which is some texts about one result."""
+        query = self._index.find(text, scope)
+        senses = self._allowed(query, text, self._stored(query))
+        if len(senses) < 2:
+            return list(range(len(results)))
+        firsts = self._arrays["first_clue"][self._arrays["first_sense"][query] :]
+        clues = {n: set(self._arrays["clues"][firsts[n] : firsts[n + 1]].tolist()) for n in senses}
+        counts = Counter(each for own in clues.values() for each in own)
+        clues = {n: {each for each in own if counts[each] == 1} for n, own in clues.items()}
+        sense_of = [_sense_of(texts, clues) for texts in results]
+        return interleave(sense_of, {number: sense.share for number, sense in senses.items()})
+
+    def _stored(self, query: int) -> Meanings:
+        if 0 <= query < self._index.shown:
+            start, end = self._first_byte.item(query), self._first_byte.item(query + 1)
+            if start < end:
+                return _decode(self._records[start:end])
+        return Meanings(False, [])
+
+    def _allowed(self, query: int, text: str, found: Meanings) -> dict[int, Sense]:
+        """The senses that blocking leaves, by their stored position."""
+        allows, senses = self._index.gate.allows, {}
+        for number, sense in enumerate(found.senses if allows(text) else ()):
+            queries = tuple(filter(allows, sense.queries))
+            if queries or not found.ambiguous:
+                head = self._index.lexicon.text(query)
+                senses[number] = replace(
+                    sense,
+                    label=label_of(head, queries[0]) if found.ambiguous else head,
+                    queries=queries,
+                    article=sense.article if allows(sense.article or "") else None,
+                )
+        return {number: sense for number, sense in senses.items() if allows(sense.label)}
+
+
+def _sense_of(texts: Sequence[str], clues: dict[int, set[int]]) -> int | None:
+    """The one sense that fits best. A page that its searchers click outweighs a few words."""
+    pages = set(map(clue, texts))
+    words = {clue(word) for text in texts for word in stems(text[:MAX_TEXT_LENGTH])}
+    fits = {number: 5 * len(pages & own) + len(words & own) for number, own in clues.items()}
+    best, second = sorted(fits, key=fits.__getitem__, reverse=True)[:2]
+    return best if fits[best] > fits[second] else None
+
+
+def interleave(sense_of: Sequence[int | None], shares: dict[int, float]) -> list[int]:
+    """The first result stays. Then comes the best of each other sense, and then all by share.
+
+    Seats go by the Sainte-Laguë method, as in PM-2 (Dang and Croft, 2012). Results of no known
+    sense keep their order and their places among the rest.
+
+    >>> interleave([0, 0, 0, None, 0, 1, 1], {0: 0.6, 1: 0.4})
+    [0, 5, 1, 6, 3, 2, 4]
+    """
+    queues = {sense: deque[int]() for sense in shares}
+    for position, sense in enumerate(sense_of):
+        if sense is not None:
+            queues[sense].append(position)
+    leaders = {queue.popleft() for queue in queues.values() if queue} | {0}
+    seats = dict.fromkeys(shares, 1)
+    order = sorted(leaders)[: len(sense_of)]
+    for position, sense in enumerate(sense_of):
+        if position in leaders:
+            continue
+        if sense is not None:
+            waiting = (each for each, queue in queues.items() if queue)
+            turn = max(waiting, key=lambda each: shares[each] / (2 * seats[each] + 1))
+            seats[turn] += 1
+            position = queues[turn].popleft()
+        order.append(position)
+    return order

@@ -1,0 +1,1 @@
+"""Seasons: the days of the year on which a term really happens."""

@@ -1,0 +1,119 @@
+"""Compiling units: a table of the log's phrases, each with its strength and its weight."""
+
+import numpy as np
+
+from trodden.arrays import Arrays, Bools, Floats, Ints
+from trodden.logs.log import Log
+from trodden.search.features import Feature
+from trodden.search.lexicon import _fill_slots
+from trodden.search.units.outside import read_outside
+from trodden.search.units.phrases import Lists, Phrases, find_phrases, firsts_of, sum_by
+from trodden.search.units.segment import MAX_WORDS, UNSEEN, Table, segment_each
+from trodden.search.units.strength import K, count_uses
+from trodden.search.units.words import FUNCTION, UNSPACED
+
+ENOUGH_COHESION = 0.08  # a phrase's people, over the geometric mean of its parts'
+ENOUGH_ORDER = 0.85  # the share of its parts' joint searches in which they form the phrase
+ENOUGH_OF_A_PART = 0.6  # the share of a shorter unit's people that a longer one needs to absorb it
+
+
+def compile_units(log: Log, built: dict[str, Arrays]) -> Arrays:
+    outside_arrays = read_outside(log.settings)
+    outside = Table.of(outside_arrays)
+    phrases = find_phrases(log)
+    size, shown = len(phrases.people), log.queries.shown
+    arrays = {
+        "hashes": phrases.hashes,
+        "slots": _fill_slots(phrases.hashes),
+        "weight": np.full(size, UNSEEN, np.float32),
+        "is_name": np.zeros(size, bool),
+    }
+    table = Table.of(arrays)
+    lengths = phrases.stretches[:, 2]
+    whole = _whole_queries(phrases)
+    public = np.flatnonzero((whole >= 0) & (log.queries.people >= log.settings.min_users))
+    alone = sum_by(whole[public], log.queries.people[public], size)
+    kinds = phrases.words.values[phrases.stretches[:, 1]].astype(np.uint16)  # of the first word
+    is_content = (lengths > 1) | (kinds & FUNCTION == 0)
+    is_fragment = _find_fragments(phrases)
+
+    # The sub-units of a phrase are shorter units, so each length needs the weights of those below.
+    bounds = np.searchsorted(lengths, np.arange(1, MAX_WORDS + 2))
+    sizes, found = [np.zeros(bounds[1], np.int64)], [np.empty(0, np.int32)]
+    for length in range(2, MAX_WORDS + 1):
+        ids = slice(bounds[length - 1], bounds[length])
+        stretches = phrases.stretches[ids]
+        parts = Lists(*segment_each(table, outside, phrases.words.values, stretches, length - 1))
+        arrays["weight"][ids], arrays["is_name"][ids] = _weigh(
+            phrases, ids, parts, alone, is_content, kinds[ids] & UNSPACED > 0
+        )
+        arrays["weight"][ids] -= 2 * is_fragment[ids]
+        sizes.append(np.diff(parts.firsts))
+        found.append(parts.values)
+    parts = Lists(firsts_of(np.concatenate(sizes)), np.concatenate(found))
+    together, apart = count_uses(log, phrases, parts)
+    arrays["weight"] += 6 * np.minimum(together / (together + apart) - ENOUGH_ORDER, 0)
+
+    firsts = phrases.words.firsts[: shown + 1]
+    stretches = np.column_stack((log.queries.scope[:shown], firsts[:-1], np.diff(firsts)))
+    units = Lists(*segment_each(table, outside, phrases.words.values, stretches, MAX_WORDS))
+    units = units.where(np.append(is_content, False)[units.values])
+    return {
+        **arrays,
+        **{f"outside_{name}": array for name, array in outside_arrays.items()},
+        "strength": together / (K + together + apart),
+        "people": phrases.people.clip(max=2**31 - 1).astype(np.int32),
+        "first_unit": units.firsts.astype(np.int32),
+        "query_units": units.values,
+        "_kinds": kinds,
+        "_first_held": phrases.held.firsts,
+        "_held": phrases.held.values,
+        "_whole": whole[:shown],
+        "_lengths": lengths.astype(np.uint8),
+        "_scopes": phrases.stretches[:, 0].astype(np.int32),
+    }
+
+
+def _whole_queries(phrases: Phrases) -> Ints:
+    """For each query, the phrase that is all of it, or -1."""
+    owners = phrases.held.owners()
+    spans = phrases.stretches[phrases.held.values, 2] == np.diff(phrases.words.firsts)[owners]
+    whole = np.full(len(phrases.held.firsts) - 1, -1, np.int32)
+    whole[owners[spans]] = phrases.held.values[spans]
+    return whole
+
+
+def _find_fragments(phrases: Phrases) -> Bools:
+    """Such as "artificial christmas", which only ever runs into the commoner "christmas tree"."""
+    people = phrases.people
+    longer = np.flatnonzero(phrases.stretches[:, 2] > 2)
+    is_fragment = np.zeros(len(people), bool)
+    for half, other in (phrases.halves[longer].T, phrases.halves[longer].T[::-1]):
+        is_cut = (people[longer] >= 0.9 * people[half]) & (people[other] > 1.5 * people[half])
+        is_fragment[half[is_cut]] = True
+    return is_fragment
+
+
+def _weigh(
+    phrases: Phrases, ids: slice, parts: Lists, alone: Floats, is_content: Bools, unspaced: Bools
+) -> tuple[Floats, Bools]:
+    """What speaks for these phrases, but for word order, and which ones absorb their parts.
+
+    `alone` is how many people searched each phrase as a whole query.
+    """
+    people, each, starts = phrases.people[ids], parts.values, parts.firsts[:-1]
+    counted = is_content[each]
+    typical = np.exp(
+        np.add.reduceat(np.log(phrases.people[each]) * counted, starts)
+        / np.add.reduceat(counted, starts, dtype=np.int64).clip(min=1)
+    )
+    # One person's phrase proves nothing. Characters combine more freely than words do.
+    cohesion = (people - 1) / typical * np.where(unspaced, 2, 1)
+    weight = 1.5 * np.log10((cohesion / ENOUGH_COHESION).clip(min=1e-3))
+    weight += 0.4 * np.minimum(alone[ids] / people, 1)
+    weight -= 0.8 * (np.maximum.reduceat(alone[each], starts) > people)
+    longer = phrases.people[each] * (phrases.stretches[each, 2] > 1)
+    return weight, people >= ENOUGH_OF_A_PART * np.maximum.reduceat(longer, starts)
+
+
+FEATURE = Feature(compile_units)

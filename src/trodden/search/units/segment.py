@@ -1,0 +1,174 @@
+"""Finding phrases by their words' codes, and choosing the best split of a text into units.
+
+Every stretch of words has a gain: what speaks for joining it. The best split has the greatest sum,
+and a single word gains nothing, so in doubt words stay apart.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trodden.arrays import Arrays, Bools, Floats, Hashes, Ints, read_only, signed
+from trodden.jit import kernel
+from trodden.search.units.words import ENDING, FACET, FUNCTION, LINK, NUMBER, OF, OPENING, PLURAL
+
+MAX_WORDS = 8  # in a phrase
+UNSEEN = -5.0  # the weight of a phrase that a table lacks
+OUTSIDE = -1  # the scope of outside evidence
+
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_KINDS = np.uint64(0xFFFF)
+
+
+class Table(NamedTuple):
+    """Phrases, single words included, by id. Their text is not stored."""
+
+    hashes: Hashes
+    slots: Ints
+    weight: Floats  # above 0 if the counts say that this is a unit
+    is_name: Bools  # a title; or in the log, a phrase whose parts seldom occur without it
+
+    @classmethod
+    def of(cls, arrays: Arrays, prefix: str = "") -> "Table":
+        return cls(*(read_only(arrays[prefix + name]) for name in cls._fields))
+
+
+@kernel(inline="always")
+def start_hash(scope: int) -> np.uint64:
+    return np.uint64(np.uint64(scope + 2) * _MULTIPLIER)
+
+
+@kernel(inline="always")
+def extend_hash(phrase: np.uint64, code: np.uint64) -> np.uint64:
+    mixed = (phrase ^ code) * _MULTIPLIER
+    return np.uint64(mixed ^ (mixed >> np.uint64(29)))
+
+
+@kernel
+def hash_phrases(codes: Hashes, starts: Ints, lengths: Ints, scopes: Ints) -> Hashes:
+    hashes = np.empty(len(starts), np.uint64)
+    for i in range(len(starts)):
+        hashes[i] = start_hash(scopes[i])
+        for position in range(starts[i], starts[i] + lengths[i]):
+            hashes[i] = extend_hash(hashes[i], codes[position])
+    return hashes
+
+
+@kernel(_nrt=False)
+def _probe(table: Table, wanted: np.uint64) -> int:
+    slot = signed(wanted % np.uint64(len(table.slots)))
+    while table.slots[slot] >= 0 and table.hashes[table.slots[slot]] != wanted:
+        slot = slot + 1 if slot + 1 < len(table.slots) else 0
+    return signed(table.slots[slot])
+
+
+@kernel(_nrt=False)
+def find_phrase(table: Table, scope: int, codes: Hashes) -> int:
+    """The id of the phrase of these words, or -1."""
+    wanted = start_hash(scope)
+    for code in codes:
+        wanted = extend_hash(wanted, code)
+    return _probe(table, wanted)
+
+
+@kernel
+def segment(log: Table, outside: Table, scope: int, codes: Hashes, longest: int) -> Ints:
+    """The best split into units of at most `longest` words: a row of length and id for each.
+
+    The id is -1 for a unit that the log lacks. Of equal splits, the one with more units wins.
+    """
+    size = len(codes)
+    gain = np.zeros((size + 1, longest + 1))  # by start and length
+    ids = np.full((size, longest + 1), -1, np.int64)
+    best = np.zeros(max(size, longest) + 1)
+    lengths = np.ones(size, np.int64)  # of the first unit in the best split from each start
+    rest = np.zeros(size + 1)
+    for start in range(size - 1, -1, -1):
+        in_log, in_outside = start_hash(scope), start_hash(OUTSIDE)
+        for length in range(1, min(longest, size - start) + 1):
+            end = start + length
+            in_log = extend_hash(in_log, codes[end - 1])
+            in_outside = extend_hash(in_outside, codes[end - 1])
+            if length == 1 or ids[start, length - 1] >= 0:
+                ids[start, length] = _probe(log, in_log)
+            apart = 0.0  # the gain of the best split of this stretch
+            for cut in range(1, length):
+                apart = max(apart, best[cut] + gain[start + cut, length - cut])
+            if length > 1:
+                ours, theirs = ids[start, length], _probe(outside, in_outside)
+                gain[start, length] = _gain(log, outside, ours, theirs, codes[start:end], apart)
+            best[length] = max(apart, gain[start, length])
+            total = gain[start, length] + rest[end]
+            if length == 1 or (gain[start, length] > 0 and total > rest[start]):
+                rest[start], lengths[start] = total, length
+    units = np.empty((size, 2), np.int64)
+    count = start = 0
+    while start < size:
+        units[count, 0], units[count, 1] = lengths[start], ids[start, lengths[start]]
+        start += lengths[start]
+        count += 1
+    return units[:count]
+
+
+@kernel(_nrt=False)
+def _gain(log: Table, outside: Table, ours: int, theirs: int, codes: Hashes, apart: float) -> float:
+    """`ours` and `theirs` are the stretch's ids in the two tables, or -1."""
+    length = len(codes)
+    first, last = signed(codes[0] & _KINDS), signed(codes[-1] & _KINDS)
+    kinds = content = unlinked = 0
+    for code in codes:
+        kind = signed(code & _KINDS)
+        kinds |= kind
+        content += not kind & FUNCTION
+        unlinked += kind & (FUNCTION | LINK) == FUNCTION
+    seen = float(log.weight[ours]) if ours >= 0 else UNSEEN
+    counted = float(outside.weight[theirs]) if theirs >= 0 else UNSEEN
+    edges = first | last
+
+    if theirs >= 0 and outside.is_name[theirs]:
+        # Lists of titles include everyday phrases, dates, and names with a facet attached.
+        everyday = edges & FUNCTION and content < 2
+        with_facet = edges & FACET and (length > 2 or counted < 1) and seen < 0
+        if not (everyday or with_facet or (length == 2 and first & NUMBER and seen < 0)):
+            return 3.0 * (length - 1) + max(seen, counted) - UNSEEN
+    if edges & FUNCTION or unlinked:
+        return 0.0
+    if length == 3 and first & OPENING and signed(codes[1] & _KINDS) & OF:
+        return apart + 2
+    if last & ENDING and length <= 4 and not kinds & (FUNCTION | FACET | NUMBER):
+        return apart + max(1.0, seen if length == 2 else 0.0)
+    doubt = 1.5 * (edges & FACET != 0) + 1.0 * (edges & NUMBER != 0)
+    if length > 2:
+        absorbs = ours >= 0 and log.is_name[ours] and seen > doubt
+        return max(apart, seen - doubt) + 0.3 * (seen - doubt) if absorbs else 0.0
+    if first & PLURAL or doubt:  # A plural seldom starts a compound, and often ends one.
+        return max(seen - max(doubt, 0.5), 0.0)
+    counted += 0.5 * (last & PLURAL != 0)
+    return max(max(seen, counted) + 0.5 * (min(seen, counted) > -1), 0.0)
+
+
+@kernel
+def segment_each(
+    log: Table, outside: Table, codes: Hashes, stretches: Ints, longest: int
+) -> tuple[Ints, Ints]:
+    """Split stretches, each a row of scope, start and length.
+
+    Returns where each stretch's units begin, and their ids. A unit that the log lacks is given
+    as its words.
+    """
+    firsts = np.zeros(len(stretches) + 1, np.int64)
+    found = np.empty(stretches[:, 2].sum(), np.int32)
+    count = 0
+    for i in range(len(stretches)):
+        scope, start, size = stretches[i, 0], stretches[i, 1], stretches[i, 2]
+        units = segment(log, outside, scope, codes[start : start + size], min(longest, size))
+        for unit in range(len(units)):
+            length, phrase = units[unit, 0], units[unit, 1]
+            for at in range(start, start + (1 if phrase >= 0 else length)):
+                found[count] = (
+                    phrase if phrase >= 0 else find_phrase(log, scope, codes[at : at + 1])
+                )
+                count += 1
+            start += length
+        firsts[i + 1] = count
+    return firsts, found[:count]

@@ -1,0 +1,48 @@
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from trodden.model import Model
+from trodden.search.limits import MAX_K
+from trodden.search.meanings.sense import Sense
+from trodden.server.routing import route
+from trodden.server.shapes import Scope, Text
+
+
+class WholeQuery(Struct):
+    q: Text
+    scope: Scope = None
+
+
+class Senses(Struct):
+    query: str
+    ambiguous: bool
+    senses: list[Sense]
+
+
+class ResultList(Struct):
+    q: Text
+    results: Annotated[list[Text], Meta(max_length=MAX_K, description="Titles, URLs or item ids.")]
+    scope: Scope = None
+
+
+class Diversified(Struct):
+    query: str
+    order: list[int]
+    results: list[str]
+
+
+@route("GET", "/v1/meanings")
+def meanings(model: Model, request: WholeQuery) -> Senses:
+    """Say whether a query is ambiguous, and list its senses."""
+    found = model.meanings(request.q, scope=request.scope)
+    return Senses(request.q, found.ambiguous, found.senses)
+
+
+@route("POST", "/v1/diversify", slow=True)
+def diversify(model: Model, request: ResultList) -> Diversified:
+    """Reorder a query's results, so that each of its senses shows near the top."""
+    results = request.results
+    positions = range(len(results))
+    order = model.diversify(request.q, positions, key=results.__getitem__, scope=request.scope)
+    return Diversified(request.q, order, [results[position] for position in order])

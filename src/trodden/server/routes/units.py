@@ -1,0 +1,44 @@
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from trodden.model import Model
+from trodden.search.units.unit import Syntax, Unit, engine_query
+from trodden.server.routing import route
+from trodden.server.shapes import Scope, Text
+
+
+class Phrase(Struct):
+    q: Text
+    scope: Scope = None
+
+
+class Splitting(Phrase):
+    syntax: Annotated[Syntax | None, Meta(description="The engine to write a query for.")] = None
+    field: Annotated[str, Meta(max_length=255, description="The field for it to search.")] = "text"
+
+
+class Units(Struct):
+    query: str
+    units: list[Unit]
+    engine_query: dict[str, Any] | str | None
+
+
+class Strength(Struct):
+    query: str
+    strength: float
+
+
+@route("GET", "/v1/units")
+def units(model: Model, request: Splitting) -> Units:
+    """Split a query into the phrases that each name one thing."""
+    found = model.units(request.q, scope=request.scope)
+    return Units(
+        request.q, found, request.syntax and engine_query(found, request.syntax, request.field)
+    )
+
+
+@route("GET", "/v1/unit-strength")
+def unit_strength(model: Model, request: Phrase) -> Strength:
+    """Say how firmly a phrase holds together, from 0 to 1."""
+    return Strength(request.q, model.unit_strength(request.q, scope=request.scope))
