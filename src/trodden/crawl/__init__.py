@@ -1,0 +1,39 @@
+"""A focused crawler for structured data, after Anthelion (Meusel, Mika and Blanco, CIKM 2014).
+
+Each name is imported on first use, so that extraction loads neither Scrapy nor Numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from trodden.crawl.item import Item as Item
+    from trodden.crawl.linkgraph import LinkGraph as LinkGraph
+    from trodden.crawl.live.addon import Addon as Addon
+    from trodden.crawl.live.options import Options as Options
+    from trodden.crawl.live.runner import run as run
+    from trodden.crawl.markup import extract as extract
+    from trodden.crawl.markup.limits import PageError as PageError
+    from trodden.crawl.policy import Policy as Policy
+    from trodden.crawl.simulation import simulate as simulate
+    from trodden.crawl.targets import Target as Target
+
+_HOMES = {
+    "Addon": "live.addon",
+    "Item": "item",
+    "LinkGraph": "linkgraph",
+    "Options": "live.options",
+    "PageError": "markup.limits",
+    "Policy": "policy",
+    "Target": "targets",
+    "extract": "markup",
+    "run": "live.runner",
+    "simulate": "simulation",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,189 @@
+"""What to fetch next. URLs queue by host, a bandit picks a host, and a classifier its best URL.
+
+The frontier knows nothing of networks or clocks, so the crawl and the simulator share it.
+"""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Generic, NamedTuple, TypeVar
+from zlib import crc32
+
+import numpy as np
+
+from trodden.arrays import Ints
+from trodden.crawl.frontier import classifier
+from trodden.crawl.frontier.tournament import ABSENT, Tournament
+from trodden.crawl.policy import SCORINGS, Policy
+
+T = TypeVar("T")
+
+_REORDERS_PER_ERROR = 100  # URLs scored again for each wholly wrong guess
+_REFRESH_EVERY = 8  # decisions, one host in turn is ranked again
+_PATIENCE = 0.5  # A host is passed over if it promises less than this share of a better one.
+
+
+class State(Enum):
+    READY = auto()
+    BUSY = auto()  # for a moment, so it may be worth waiting for
+    AWAY = auto()
+
+
+@dataclass(slots=True)
+class _Host:
+    number: int
+    queue: Ints = field(default_factory=lambda: np.empty(4, np.int64))
+    size: int = 0
+    good: int = 0
+    bad: int = 0
+    chance: float = 0.0  # of its best URL
+    credit: float = 0.0  # how many URLs it has earned to score again
+    state: State = State.READY
+
+
+class Ticket(NamedTuple):
+    """Stands for a URL that has been handed out, until its label is known."""
+
+    host: int
+    number: int
+
+
+class Frontier(Generic[T]):
+    """A queue of jobs, each with an absolute URL. The caller adds each URL once.
+
+    >>> frontier = Frontier()
+    >>> frontier.add(["http://a.test/faq/1", "http://a.test/cart", "http://a.test/faq/2"], "abc")
+    >>> job, ticket = frontier.pop()
+    >>> frontier.learn(ticket, True)
+    >>> job, frontier.pop()[0]
+    ('a', 'c')
+    """
+
+    def __init__(self, policy: Policy | None = None) -> None:
+        self._policy = policy or Policy()
+        self._score = SCORINGS[self._policy.scoring]
+        self._random = random.Random(self._policy.seed).random
+        self._beta = np.random.default_rng(self._policy.seed).beta
+        self._weights = classifier.new_weights()
+        self._features = np.empty((1024, classifier.FEATURES), np.int32)
+        self._jobs: list[T | None] = []
+        self._hosts: list[_Host] = []
+        self._by_name: dict[str, _Host] = {}
+        self._ready, self._busy = Tournament(), Tournament()
+        self._queued = self._decisions = 0
+        self._explores = False  # drawn once for each decision, however often that is put off
+
+    def __len__(self) -> int:
+        return self._queued
+
+    def add(
+        self, urls: Sequence[str], jobs: Sequence[T], parent: str = "", relevant: bool = False
+    ) -> None:
+        """Queue the links of one page, `parent`, which was `relevant` or not."""
+        if not urls:
+            return
+        first = self._describe(urls, jobs, parent, relevant)
+        changed = {}
+        for number, url in enumerate(urls, first):
+            host = self._host(host_of(url))
+            if host.size == len(host.queue):
+                host.queue = np.concatenate([host.queue, host.queue])
+            classifier.push(self._weights, self._features, host.queue, host.size, number)
+            host.size += 1
+            changed[host.number] = host
+        self._queued += len(urls)
+        for host in changed.values():
+            self._rank(host)
+
+    def pop(self, rival: float = 0.0) -> tuple[T, Ticket] | None:
+        """The next job of a ready host.
+
+        `rival` is the promise of a host that the caller could wait for. None comes back if no ready
+        host has a job, or if the chosen one promises much less.
+        """
+        number = self._ready.any(self._random()) if self._explores else self._ready.best()
+        if number < 0:
+            return None
+        host = self._hosts[number]
+        if rival and not self._explores and host.chance < _PATIENCE * rival:
+            return None
+        ticket = Ticket(number, classifier.pop(host.queue, host.size))
+        host.size -= 1
+        self._queued -= 1
+        self._rank(host)
+        self._decisions += 1
+        self._explores = self._random() < self._policy.exploration(self._decisions)
+        if self._decisions % _REFRESH_EVERY == 0:
+            self._rank(self._hosts[self._decisions // _REFRESH_EVERY % len(self._hosts)])
+        job, self._jobs[ticket.number] = self._jobs[ticket.number], None
+        assert job is not None
+        return job, ticket
+
+    def learn(self, ticket: Ticket, relevant: bool) -> None:
+        host = self._hosts[ticket.host]
+        host.good += relevant
+        host.bad += not relevant
+        error = classifier.learn(self._weights, self._features, ticket.number, relevant)
+        # A queue's order goes stale as fast as the guesses are wrong.
+        host.credit += 4 + _REORDERS_PER_ERROR * error
+        if host.credit >= host.size:
+            classifier.reorder(self._weights, self._features, host.queue, host.size)
+            host.credit = 0.0
+        self._rank(host)
+
+    def recall(self, url: str, relevant: bool, parent: str, parent_is_relevant: bool) -> None:
+        """Learn from a page that an earlier run fetched."""
+        number = self._describe([url], [None], parent, parent_is_relevant)
+        self._decisions += 1
+        self.learn(Ticket(self._host(host_of(url)).number, number), relevant)
+
+    def set_state(self, name: str, state: State) -> None:
+        host = self._host(name)
+        if host.state is not state:
+            (self._ready if host.state is State.READY else self._busy).set(host.number, ABSENT)
+            host.state = state
+            self._rank(host)
+
+    def promise(self, state: State) -> float:
+        """The chance of the next URL of the best ready host, or of the best busy one."""
+        number = (self._ready if state is State.READY else self._busy).best()
+        return 0.0 if number < 0 else self._hosts[number].chance
+
+    def _rank(self, host: _Host) -> None:
+        if host.state is State.AWAY:
+            return
+        score = ABSENT
+        if host.size:
+            host.chance = classifier.best_chance(self._weights, self._features, host.queue)
+            score = float(self._score(host.good, host.bad, host.chance, self._beta))
+        (self._ready if host.state is State.READY else self._busy).set(host.number, score)
+
+    def _describe(
+        self, urls: Sequence[str], jobs: Sequence[T | None], parent: str, relevant: bool
+    ) -> int:
+        first, end = len(self._jobs), len(self._jobs) + len(urls)
+        text = ("\n".join(urls) + "\n").encode(errors="replace")
+        if end > len(self._features):
+            grown = np.empty((2 * end, classifier.FEATURES), np.int32)
+            grown[:first] = self._features[:first]
+            self._features = grown
+        key = crc32(parent.encode(errors="replace"))
+        classifier.describe(np.frombuffer(text, np.uint8), key, relevant, self._features[first:end])
+        self._jobs += jobs
+        return first
+
+    def _host(self, name: str) -> _Host:
+        host = self._by_name.get(name)
+        if host is None:
+            host = self._by_name[name] = _Host(len(self._hosts))
+            self._hosts.append(host)
+        return host
+
+
+def host_of(url: str) -> str:
+    """
+    >>> host_of("https://example.com:8443/a/b")
+    'example.com:8443'
+    """
+    return url.split("/", 3)[2]

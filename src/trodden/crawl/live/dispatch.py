@@ -1,0 +1,143 @@
+"""The frontier, under the rules of politeness and a budget. It does no I/O."""
+
+import heapq
+import math
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from trodden.crawl.frontier import Frontier, State, Ticket, host_of
+from trodden.crawl.live.hosts import SLOW_SECONDS, Host, Robots
+from trodden.crawl.live.options import Options
+from trodden.crawl.policy import Policy
+
+
+@dataclass(slots=True, eq=False)
+class Job:
+    url: str
+    cargo: Any = None  # whatever the caller needs to make the request and read its answer
+    ticket: Ticket | None = None
+    is_paid: bool = False  # from the budget, so that a retry is free
+    retries: int = 0
+    is_robots: bool = False
+    is_active: bool = False
+
+
+class Dispatcher:
+    """Hands out jobs with `next`, and expects `finish` for each."""
+
+    def __init__(
+        self,
+        options: Options,
+        policy: Policy,
+        agent: str,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self.frontier = Frontier[Job](policy)
+        self.allowance: float = 0  # how many more pages may be started
+        self.spent = 0
+        self.rival = 0.0  # the promise of hosts that other dispatchers have
+        self.is_thrifty: Callable[[], bool] = lambda: len(self) > self.allowance
+        self.skipped = Counter[str]()
+        self._options, self._agent, self._clock = options, agent, clock
+        self._hosts = defaultdict[str, Host](lambda: Host(options))
+        # Jobs that have left the frontier: retries, redirects, and those that await robots.txt.
+        self._waiting: dict[str, deque[Job]] = {}
+        self._timers: list[tuple[float, str]] = []
+
+    def __len__(self) -> int:
+        return len(self.frontier) + sum(map(len, self._waiting.values()))
+
+    def has_work(self) -> bool:
+        if self.allowance > 0:
+            return bool(self._waiting or self.frontier)
+        return any(jobs[0].is_paid for jobs in self._waiting.values())
+
+    def seconds_to_wait(self) -> float:
+        """Until time alone may give `next` another answer."""
+        return max(self._timers[0][0] - self._clock(), 0.0) if self._timers else math.inf
+
+    def hurry(self, job: Job) -> None:
+        """Queue a job ahead of the frontier."""
+        jobs = self._waiting.setdefault(host_of(job.url), deque())
+        (jobs.appendleft if job.is_paid else jobs.append)(job)
+
+    def recall(self, url: str) -> None:
+        """Count a page of an earlier run against its host's limit."""
+        self._hosts[host_of(url)].pages += 1
+
+    def next(self) -> Job | None:
+        now = self._clock()
+        while self._timers and self._timers[0][0] <= now:
+            self._update(heapq.heappop(self._timers)[1], now)
+        while job := self._take(now):
+            scheme, _, name = job.url.split("/", 3)[:3]
+            host = self._hosts[name]
+            robots = host.robots.get(scheme)
+            if not host.given_up and (robots is None or robots.expires < now):
+                self.hurry(job)
+                host.awaits_robots = True
+                job = Job(f"{scheme}//{name}/robots.txt", is_robots=True)
+            elif reason := self._objection(job, host, robots):
+                self.skipped[reason] += 1
+                self.spent -= job.is_paid
+                continue
+            elif not job.is_paid:
+                job.is_paid = True
+                self.allowance -= 1
+                self.spent += 1
+                host.pages += 1
+            job.is_active = True
+            host.start(now)
+            self._update(name, now, now + SLOW_SECONDS)
+            return job
+        return None
+
+    def finish(self, job: Job, status: int, retry_after: str = "") -> None:
+        """The host has answered, or failed to if `status` is 0."""
+        if job.is_active:
+            job.is_active = False
+            name, now = host_of(job.url), self._clock()
+            self._hosts[name].finish(now, status, retry_after)
+            self._update(name, now)
+
+    def obey(self, job: Job, status: int, body: bytes = b"", problem: str = "") -> None:
+        """Take in the final answer to a job for robots.txt."""
+        scheme, _, name = job.url.split("/", 3)[:3]
+        now = self._clock()
+        robots = Robots.from_reply(status, body, problem, now)
+        self._hosts[name].obey(now, scheme, robots, self._agent)
+        self._update(name, now)
+
+    def _take(self, now: float) -> Job | None:
+        for name, jobs in self._waiting.items():
+            may_pay = self.allowance > 0 or jobs[0].is_paid
+            if may_pay and self._hosts[name].state(now) is State.READY:
+                if len(jobs) == 1:
+                    del self._waiting[name]
+                return jobs.popleft()
+        if self.allowance <= 0:
+            return None
+        # Taking whichever host is free would spread a scarce budget evenly over good and bad.
+        rival = max(self.rival, self.frontier.promise(State.BUSY)) if self.is_thrifty() else 0.0
+        if choice := self.frontier.pop(rival):
+            job, ticket = choice
+            job.ticket = ticket
+            return job
+        return None
+
+    def _objection(self, job: Job, host: Host, robots: Robots | None) -> str:
+        if robots and not robots.allows(job.url, self._agent):
+            return robots.reason
+        if not job.is_paid and host.pages >= (self._options.max_per_host or math.inf):
+            return "the host's limit of pages"
+        return host.given_up
+
+    def _update(self, name: str, now: float, *reminders: float) -> None:
+        host = self._hosts[name]
+        self.frontier.set_state(name, host.state(now))
+        for moment in (host.free_at, *reminders):
+            if moment > now:
+                heapq.heappush(self._timers, (moment, name))

@@ -1,0 +1,106 @@
+"""What a host allows, and how soon: robots.txt (RFC 9309), Crawl-delay and Retry-After."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+
+from protego import Protego
+
+from trodden.crawl.frontier import State
+from trodden.crawl.live.options import Options
+
+MAX_ROBOTS_BYTES = 512_000
+ROBOTS_SECONDS = 24 * 3600  # how long a robots.txt is believed
+ROBOTS_ATTEMPTS = 2
+MAX_WAIT = 600.0  # A host that asks for longer is left for another run.
+MAX_FAILURES = 8  # in a row
+SLOW_SECONDS = 1.0  # Nothing waits for a host that takes this much longer than the delay.
+
+_OVERLOADED = frozenset([0, 429, 503])  # 0 stands for no answer
+
+
+@dataclass(frozen=True)
+class Robots:
+    """The rules of one origin. Without a `parser`, everything is refused for `reason`."""
+
+    parser: Protego | None
+    expires: float
+    reason: str = "robots.txt"
+
+    @classmethod
+    def from_reply(cls, status: int, body: bytes, problem: str, now: float) -> "Robots":
+        if status in _OVERLOADED or status >= 500:
+            return cls(None, now + ROBOTS_SECONDS, problem or f"robots.txt answered {status}")
+        text = body[:MAX_ROBOTS_BYTES].decode("utf-8-sig", "replace") if status < 300 else ""
+        return cls(Protego.parse(text), now + ROBOTS_SECONDS)
+
+    def allows(self, url: str, agent: str) -> bool:
+        return self.parser is not None and self.parser.can_fetch(url, agent)
+
+    def delay(self, agent: str) -> float:
+        return (self.parser and self.parser.crawl_delay(agent)) or 0.0
+
+
+class Host:
+    """The pace of one host. Times are in seconds on a monotonic clock."""
+
+    def __init__(self, options: Options) -> None:
+        self.robots: dict[str, Robots] = {}  # by scheme
+        self.awaits_robots = False
+        self.pages = 0
+        self.free_at = 0.0
+        self.given_up = ""  # the reason
+        self._options = options
+        self._delay, self._limit = options.delay, options.per_host
+        self._active = self._failures = self._robots_failures = 0
+        self._started = self._latency = 0.0
+
+    def state(self, now: float) -> State:
+        is_free = self._active < self._limit and now >= self.free_at and not self.awaits_robots
+        if is_free or self.given_up:  # Its jobs are then taken, and skipped.
+            return State.READY
+        latency = max(self._latency, now - self._started if self._active else 0.0)
+        rest = max(self._delay, self.free_at - now)
+        return State.AWAY if latency + rest >= self._options.delay + SLOW_SECONDS else State.BUSY
+
+    def start(self, now: float) -> None:
+        self._active += 1
+        self._started = now
+        self._rest(now, self._delay)
+
+    def finish(self, now: float, status: int, retry_after: str = "") -> None:
+        self._active -= 1
+        self._latency = now - self._started
+        self._failures = self._failures + 1 if status in _OVERLOADED else 0
+        backoff = max(self._delay, 0.1) * 2 ** min(self._failures, 5) if self._failures else 0.0
+        asked = seconds_until(retry_after) if status >= 300 else 0.0
+        self._rest(now, max(self._delay, min(backoff, 60.0), asked))
+        if self._failures >= MAX_FAILURES:
+            self.given_up = "the host keeps failing"
+
+    def obey(self, now: float, scheme: str, robots: Robots, agent: str) -> None:
+        self.awaits_robots = False
+        self._robots_failures = 0 if robots.parser else self._robots_failures + 1
+        if robots.parser or self._robots_failures >= ROBOTS_ATTEMPTS:
+            self.robots[scheme] = robots
+        if (delay := robots.delay(agent)) > 0:
+            self._delay, self._limit = max(self._delay, delay), 1
+            self._rest(now, delay)
+
+    def _rest(self, now: float, seconds: float) -> None:
+        if seconds > max(MAX_WAIT, self._options.delay):
+            self.given_up = "the host asks for a long wait"
+        else:
+            self.free_at = max(self.free_at, now + seconds)
+
+
+def seconds_until(retry_after: str) -> float:
+    """A Retry-After header is a number of seconds or a date. Anything else counts as none."""
+    if retry_after.strip().isdecimal():
+        return float(retry_after)
+    with suppress(ValueError, OverflowError):
+        moment = parsedate_to_datetime(retry_after)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time()
+    return 0.0

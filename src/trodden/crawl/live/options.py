@@ -1,0 +1,52 @@
+"""The settings of a crawl."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from trodden.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    budget: int = 1000
+    """Stop once the output has this many pages, errors and redirects included."""
+
+    scope: Literal["seeds", "web"] | None = None
+    """Keep to the seeds' hosts, or follow links anywhere. [default: web, unless every seed is on a
+    private address]"""
+
+    delay: float = 1.0
+    """Seconds of rest between requests to a host. A longer Crawl-delay wins."""
+
+    per_host: int = 1
+    """Requests in flight to one host."""
+
+    max_per_host: int | None = None
+    """Fetch no more than this many pages from one host."""
+
+    concurrency: int = 64
+    """Requests in flight in all, or on each worker of a cluster."""
+
+    timeout: float = 30.0
+    """Seconds that a request may take, from start to end."""
+
+    max_misses: int = 20
+    """Follow no path that leads through more than this many irrelevant pages in a row."""
+
+    contact: str | None = None
+    """A URL or address for the user agent, at which a site's owner can reach you."""
+
+    html: bool = False
+    """Keep each page's HTML in its record, as `trodden dwell` needs."""
+
+    def __post_init__(self) -> None:
+        for name in ("budget", "per_host", "max_per_host", "concurrency", "timeout"):
+            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
+                raise InputError(f"{name} must be above 0, not {value}.")
+        if not (0 <= self.delay < math.inf and self.max_misses >= 0):
+            raise InputError("delay and max_misses must be 0 or more.")
+        if self.scope not in (None, "seeds", "web"):
+            raise InputError(f'scope must be "seeds" or "web", not {self.scope!r}.')
+        if self.contact and not (self.contact.isascii() and self.contact.isprintable()):
+            raise InputError("contact must be one line of ASCII, since it goes in a header.")

@@ -1,0 +1,36 @@
+"""All that a shard of a crawl has to be told."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from zlib import crc32
+
+from trodden.crawl.live.addresses import Guard
+from trodden.crawl.live.links import site
+from trodden.crawl.live.options import Options
+from trodden.crawl.policy import Policy
+from trodden.crawl.targets import Judge
+
+NAME = "trodden"  # in the user agent, and in robots.txt
+
+
+@dataclass(frozen=True)
+class Plan:
+    seeds: list[str]
+    judge: Judge
+    options: Options
+    policy: Policy
+    guard: Guard
+    warc: bool
+    shards: int = 1
+
+    def is_in_scope(self, url: str) -> bool:
+        scope = self.options.scope or ("web" if self.guard.has_public_seed else "seeds")
+        return scope == "web" or site(url) in self._sites
+
+    def shard_of(self, url: str) -> int:
+        """A host belongs to one shard, which alone keeps its pace."""
+        return crc32(url.split("/", 3)[2].encode()) % self.shards if self.shards > 1 else 0
+
+    @cached_property
+    def _sites(self) -> set[str]:
+        return set(map(site, self.seeds))

@@ -1,0 +1,136 @@
+"""The output of a crawl, which is also all that it needs to resume."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, Self
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from trodden.crawl.item import Item
+from trodden.crawl.live import warc
+from trodden.errors import InputError
+
+_SYNC_SECONDS = 1.0
+
+
+class Step(msgspec.Struct):
+    """The fields of a record that bear on the rest of the crawl."""
+
+    url: str
+    relevant: bool
+    parent: str | None
+    misses: int
+    redirects: int
+    links: list[str]
+
+
+class Record(msgspec.Struct, omit_defaults=True, kw_only=True):
+    """A line of the output."""
+
+    url: str
+    status: int  # 0 if there was no answer
+    relevant: bool
+    items: list[Item]
+    title: str
+    fetched: str
+    parent: str | None
+    misses: int = 0  # irrelevant pages in a row on the path here, this one included
+    redirects: int = 0  # in a row, if this is one
+    location: str | None = None
+    error: str | None = None
+    links: list[str] = []  # those that the crawl had not seen before
+    html: str | None = None
+    warc: tuple[int, int] | None = None  # the offset and length of its WARC record
+
+    def step(self) -> Step:
+        return Step(**{name: getattr(self, name) for name in Step.__struct_fields__})
+
+
+class Fetched(NamedTuple):
+    """A record that is ready to be written. A cluster's workers do the encoding."""
+
+    step: Step
+    line: bytes
+    capture: bytes = b""  # its WARC record
+
+
+class Output:
+    """Each page is one appended line, so a killed crawl leaves at most part of a line to drop."""
+
+    def __init__(self, path: Path, warc_path: Path | None) -> None:
+        self._path, self._warc_path = path, warc_path
+        self._warc: BinaryIO | None = None
+        self._synced = time.monotonic()
+
+    def __enter__(self) -> Self:
+        if self._warc_path and self._warc_path.resolve() == self._path.resolve():
+            raise InputError("The output and the WARC file must be two files.")
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(FileLock(self._path.with_name(f".{self._path.name}.lock"), 0))
+            except Timeout:
+                raise InputError(f"Another crawl is writing to {self._path}.") from None
+            self._is_new = not self._path.exists()
+            if self._warc_path:
+                self._warc = stack.enter_context(self._warc_path.open("a+b"))
+                if self._is_new and self._warc.tell():
+                    raise InputError(f"{self._warc_path} holds something already. Choose another.")
+            self._file = stack.enter_context(self._path.open("a+b"))
+            stack.callback(self._sync)
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def recover(self) -> Iterator[Record]:
+        """The records so far. What a killed crawl left half written is then cut off."""
+        decoder, end, warc_end, line = msgspec.json.Decoder(Record), 0, 0, b"\n"
+        self._file.seek(0)
+        for number, line in enumerate(self._file, 1):
+            try:
+                record = decoder.decode(line)
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                if line.endswith(b"\n") or not b'{"url":"'.startswith(line[:8]) or _is_json(line):
+                    raise InputError(
+                        f"{self._path}, line {number}, is not a crawl's record, so the crawl "
+                        "cannot be resumed. Choose another output."
+                    ) from None
+                self._file.truncate(end)
+                line = b"\n"
+                break
+            end += len(line)
+            warc_end = sum(record.warc) if record.warc else warc_end
+            yield record
+        self._file.seek(0, os.SEEK_END)
+        self._file.write(b"" if line.endswith(b"\n") else b"\n")
+        if self._warc:
+            warc.cut_back(self._warc, warc_end)
+
+    def write(self, pages: Sequence[Fetched]) -> None:
+        for _, line, capture in pages:
+            if self._warc and capture:
+                line = b'%s,"warc":[%d,%d]}' % (line[:-1], self._warc.tell(), len(capture))
+                self._warc.write(capture)
+                self._warc.flush()
+            self._file.write(line + b"\n")
+            self._file.flush()
+        if pages and time.monotonic() > self._synced + _SYNC_SECONDS:
+            self._sync()
+
+    def _sync(self) -> None:
+        for file in filter(None, [self._warc, self._file]):
+            file.flush()
+            os.fsync(file.fileno())
+        self._synced = time.monotonic()
+
+
+def _is_json(line: bytes) -> bool:
+    with suppress(msgspec.DecodeError, UnicodeDecodeError):
+        msgspec.json.decode(line)
+        return True
+    return False

@@ -1,0 +1,156 @@
+"""Running a crawl: sharing the budget among shards, passing links between them, and writing."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from trodden.crawl.live import links
+from trodden.crawl.live.addresses import Guard
+from trodden.crawl.live.options import Options
+from trodden.crawl.live.plan import Plan
+from trodden.crawl.policy import Policy
+from trodden.crawl.targets import Targets, as_judge
+from trodden.errors import InputError, MissingExtraError
+
+try:
+    from trodden.crawl.live.cluster import ShardLostError, Workers
+    from trodden.crawl.live.records import Output, Step
+    from trodden.crawl.live.shard import Orders, Report, Shard
+except ModuleNotFoundError:
+    raise MissingExtraError("crawl") from None
+
+Exchange = Callable[[list[Orders]], list[Report]]
+
+_LOCAL_SECONDS, _CLUSTER_SECONDS = 0.02, 0.1  # between reports
+_LEAST_SHARE = 0.1  # of an even share of pages, that a shard may fetch however little it promises
+_MAX_RESTARTS = 3  # with no page fetched in between
+
+
+@dataclass
+class Summary:
+    """Pages count those of earlier runs. `skipped` counts this run's URLs, by reason."""
+
+    pages: int = 0
+    relevant: int = 0
+    resumed: int = 0
+    queued: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def harvest_rate(self) -> float:
+        return self.relevant / self.pages if self.pages else 0.0
+
+
+def run(
+    seeds: str | Path | Iterable[str | Path],
+    output: str | Path,
+    *,
+    target: Targets,
+    warc: str | Path | None = None,
+    cluster: str | None = None,
+    policy: Policy | None = None,
+    progress: Callable[[Summary], object] = lambda summary: None,
+    **options: Any,
+) -> Summary:
+    """Crawl from `seeds`, which are URLs or files of them, and append a JSON line for each page.
+
+    `target` is a description such as "Recipe with name and image", a function of a page's items,
+    or a list of either. `options` are the fields of `Options`. If `output` holds an earlier run,
+    the crawl carries on from there.
+    """
+    settings, judge, urls = Options(**options), as_judge(target), links.seed_urls(seeds)
+    guard = Guard.for_seeds(map(links.hostname, urls))
+    plan = Plan(urls, judge, settings, policy or Policy(), guard, warc=warc is not None)
+    with ExitStack() as stack:
+        workers = stack.enter_context(Workers.connect(cluster)) if cluster else None
+        file = stack.enter_context(Output(Path(output), Path(warc) if warc else None))
+        resumed, pages, restarts = None, 0, 0
+        while True:  # A cluster that loses a shard resumes from the output, as a new run would.
+            history = _history(file, plan, output)
+            resumed = len(history) if resumed is None else resumed
+            restarts, pages = restarts + 1 if len(history) == pages else 1, len(history)
+            summary = Summary(pages, sum(step.relevant for step in history), resumed)
+            try:
+                if workers:
+                    plan = replace(plan, shards=workers.count())
+                with (workers.shards if workers else _one_shard)(plan, history) as exchange:
+                    seconds = _CLUSTER_SECONDS if workers else _LOCAL_SECONDS
+                    for _ in _coordinate(plan, exchange, seconds, file, summary):
+                        progress(summary)
+                return summary
+            except ShardLostError:
+                if restarts >= _MAX_RESTARTS:
+                    raise
+
+
+def _history(file: Output, plan: Plan, name: object) -> list[Step]:
+    steps = []
+    for record in file.recover():
+        if record.relevant != bool(record.items and plan.judge(record.items)):
+            raise InputError(f"{name} was crawled with another target. Choose another output.")
+        steps.append(record.step())
+    return steps
+
+
+@contextmanager
+def _one_shard(plan: Plan, history: list[Step]) -> Iterator[Exchange]:
+    with closing(Shard(plan, 0, history)) as shard:
+        yield lambda orders: [shard.exchange(orders[0])]
+
+
+def _coordinate(
+    plan: Plan, exchange: Exchange, seconds: float, file: Output, summary: Summary
+) -> Iterator[None]:
+    """Yields after each round. A round's allowances never add up to more than is left."""
+    budget, earlier = plan.options.budget, summary.pages
+    orders = [Orders(0.0) for _ in range(plan.shards)]
+    for turn in itertools.count():
+        reports = exchange(orders)
+        orders = [Orders(seconds) for _ in reports]
+        for number, report in enumerate(reports):
+            file.write(report.fetched)
+            summary.pages += len(report.fetched)
+            for step, *_ in report.fetched:
+                summary.relevant += step.relevant
+                _route(plan, step, number, orders)
+        summary.queued = sum(report.queued for report in reports)
+        summary.skipped = dict(sum((report.skipped for report in reports), Counter[str]()))
+        yield
+
+        started = earlier + sum(report.spent for report in reports)
+        has_work = summary.queued or any(order.steps for order in orders)
+        if started == summary.pages and (started >= budget or not has_work):
+            return
+        _share(max(budget - started, 0), turn, reports, orders)
+
+
+def _route(plan: Plan, step: Step, finder: int, orders: list[Orders]) -> None:
+    by_shard: dict[int, list[str]] = {}
+    for url in step.links:
+        by_shard.setdefault(plan.shard_of(url), []).append(url)
+    for shard, urls in by_shard.items():
+        if shard != finder:
+            orders[shard].steps.append(msgspec.structs.replace(step, links=urls))
+
+
+def _share(left: int, turn: int, reports: list[Report], orders: list[Orders]) -> None:
+    """Shards with work get equal allowances, and use them only on hosts that promise enough."""
+    working = [n for n, report in enumerate(reports) if report.queued or orders[n].steps]
+    is_thrifty = sum(report.queued for report in reports) > left
+    least = _LEAST_SHARE * sum(report.spent for report in reports) / len(reports)
+    for place, number in enumerate(working):
+        order = orders[number]
+        order.allowance = (left + (place + turn) % len(working)) // len(working)
+        order.is_thrifty = is_thrifty
+        if reports[number].spent < least:
+            order.allowance = min(order.allowance, math.ceil(least - reports[number].spent))
+        else:
+            others = (report.promise for n, report in enumerate(reports) if n != number)
+            order.rival = max(others, default=0.0)

@@ -1,0 +1,188 @@
+"""The spider of `trodden crawl run`: from a response to a record, and from records to jobs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import msgspec
+from scrapy import Request, Spider
+from scrapy.crawler import Crawler
+from scrapy.http import HtmlResponse, Response
+from twisted.python.failure import Failure
+
+from trodden.crawl.live import links, warc
+from trodden.crawl.live.dispatch import Dispatcher, Job
+from trodden.crawl.live.plan import NAME, Plan
+from trodden.crawl.live.records import Fetched, Record, Step
+from trodden.crawl.live.scheduler import JOB, Scheduler, redirect_target
+from trodden.crawl.markup import read_items
+from trodden.crawl.markup.limits import MAX_BYTES, PageError, check_size
+from trodden.crawl.markup.page import Page
+from trodden.errors import InputError
+
+MAX_REDIRECTS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """Where links were found. All of a page's jobs share one."""
+
+    url: str | None = None
+    misses: int = 0
+    redirects: int = 0
+
+
+class FocusedSpider(Spider):
+    """Crawls the hosts of one shard. Its records pile up in `fetched`."""
+
+    name = NAME
+
+    def __init__(self, plan: Plan, shard: int, history: list[Step]) -> None:
+        super().__init__()
+        self.dispatcher = Dispatcher(plan.options, plan.policy, NAME)
+        self.fetched: list[Fetched] = []
+        self.error: Exception | None = None
+        self._plan, self._shard = plan, shard
+        self._seen = {step.url for step in history}
+        relevant = {step.url for step in history if step.relevant}
+        for step in history:
+            if self._owns(step.url):
+                self.dispatcher.recall(step.url)
+                if not step.redirects:
+                    parent = step.parent or ""
+                    self.dispatcher.frontier.recall(
+                        step.url, step.relevant, parent, parent in relevant
+                    )
+        self._queue(self._unseen(plan.seeds), Source(), False)
+        self.absorb(history)
+
+    def absorb(self, steps: Iterable[Step]) -> None:
+        """Queue links that an earlier run or another shard has found."""
+        for step in steps:
+            urls = filter(self._plan.is_in_scope, self._unseen(step.links))
+            self._queue(urls, Source(step.url, step.misses, step.redirects), step.relevant)
+
+    def parse(self, response: Response) -> None:
+        try:
+            self._read(response)
+        except Exception as error:  # Scrapy would log it and go on, a record short.
+            self.error = error
+
+    def fail(self, failure: Failure) -> None:
+        job = failure.request.meta[JOB]  # type: ignore[attr-defined]
+        record = _blank_record(job, 0)
+        record.error = str(failure.value) or type(failure.value).__name__
+        self._finish(job, record, [])
+
+    def _read(self, response: Response) -> None:
+        job: Job = response.meta[JOB]
+        record, found = _blank_record(job, response.status), []
+        if location := redirect_target(response):
+            record.location, record.misses = location, job.cargo.misses
+            record.redirects = job.cargo.redirects + 1
+            if record.redirects <= MAX_REDIRECTS:
+                found = [location]
+            else:
+                record.error = "too many redirects"
+        elif response.status == 200 and isinstance(response, HtmlResponse):
+            try:
+                found = self._read_page(record, response)
+            except PageError as error:
+                record.error = str(error)
+        capture = b""
+        if self._plan.warc:
+            headers = [(n, value) for n, values in response.headers.items() for value in values]
+            is_whole = isinstance(response, HtmlResponse) and len(response.body) <= MAX_BYTES
+            capture = warc.capture(
+                job.url, record.status, headers, response.body, is_whole=is_whole
+            )
+        self._finish(job, record, found, capture)
+
+    def _read_page(self, record: Record, response: HtmlResponse) -> list[str]:
+        check_size(response.body)
+        page = Page(response.text, record.url)
+        record.items, record.title = read_items(page), page.title
+        record.html = (
+            response.text.encode(errors="replace").decode() if self._plan.options.html else None
+        )
+        try:
+            record.relevant = bool(record.items and self._plan.judge(record.items))
+        except Exception as error:
+            raise InputError(f"The target failed on {record.url}: {error!r}") from error
+        record.misses = 0 if record.relevant else record.misses
+        rules = response.headers.getlist("X-Robots-Tag")
+        return links.followable(page, [rule.decode(errors="replace") for rule in rules])
+
+    def _finish(self, job: Job, record: Record, found: list[str], capture: bytes = b"") -> None:
+        for url in found:
+            if url in self._seen:
+                continue
+            if record.misses > self._plan.options.max_misses:  # A shorter path may yet reach it.
+                self.dispatcher.skipped["too far from a relevant page"] += 1
+                continue
+            self._seen.add(url)
+            reason = links.objection(url) if self._plan.is_in_scope(url) else "not a seed's host"
+            if reason:
+                self.dispatcher.skipped[reason] += 1
+            else:
+                record.links.append(url)
+        source = Source(record.url, record.misses, record.redirects)
+        if record.redirects and record.links and self._owns(record.links[0]):
+            # The link that led here is judged by the page that it ends at.
+            self.dispatcher.hurry(Job(record.links[0], source, job.ticket))
+        else:
+            if job.ticket and not (record.redirects and record.links):
+                self.dispatcher.frontier.learn(job.ticket, record.relevant)
+            self._queue(record.links, source, record.relevant)
+        self.fetched.append(Fetched(record.step(), msgspec.json.encode(record), capture))
+
+    def _unseen(self, urls: Iterable[str]) -> list[str]:
+        new = [url for url in urls if url not in self._seen]
+        self._seen.update(new)
+        return new
+
+    def _queue(self, urls: Iterable[str], source: Source, relevant: bool) -> None:
+        own = [url for url in urls if self._owns(url)]
+        jobs = [Job(url, source) for url in own]
+        self.dispatcher.frontier.add(own, jobs, source.url or "", relevant)
+
+    def _owns(self, url: str) -> bool:
+        return self._plan.shard_of(url) == self._shard
+
+
+class FocusedScheduler(Scheduler):
+    """Queues bare URLs, and makes a request only for one that is about to be fetched."""
+
+    supports_skip_dupefilter_once = True
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        assert isinstance(crawler.spider, FocusedSpider)
+        self._spider = crawler.spider
+        self.dispatcher = self._spider.dispatcher
+
+    def has_pending_requests(self) -> bool:
+        return True  # More may come from another shard. The runner decides when all is done.
+
+    def enqueue_request(self, request: Request) -> bool:
+        job = request.meta[JOB]  # Only retries come this way.
+        job.retries += 1
+        self.dispatcher.hurry(job)
+        return True
+
+    def request_for(self, job: Job) -> Request:
+        return Request(job.url, errback=self._spider.fail, meta={"retry_times": job.retries})
+
+
+def _blank_record(job: Job, status: int) -> Record:
+    source: Source = job.cargo
+    return Record(
+        url=job.url,
+        status=status,
+        relevant=False,
+        parent=source.url,
+        misses=source.misses + 1,
+        fetched=datetime.now(UTC).isoformat(timespec="seconds"),
+        title="",
+        items=[],
+    )

@@ -1,0 +1,48 @@
+"""WARC output: one gzipped response record for each answer."""
+
+import os
+import zlib
+from collections.abc import Iterable
+from http.client import responses
+from io import BytesIO
+from typing import BinaryIO
+from urllib.parse import quote
+
+from trodden.crawl.markup.limits import MAX_BYTES
+from trodden.errors import InputError
+
+_PRINTABLE = "".join(map(chr, range(32, 127)))
+
+
+def capture(
+    url: str, status: int, headers: Iterable[tuple[bytes, bytes]], body: bytes, *, is_whole: bool
+) -> bytes:
+    from warcio import StatusAndHeaders, WARCWriter
+
+    fields = [(quote(name, _PRINTABLE), quote(value, _PRINTABLE)) for name, value in headers]
+    fields.append(("Content-Length", str(len(body))))
+    head = StatusAndHeaders(f"{status} {responses.get(status, '')}", fields, protocol="HTTP/1.1")
+    writer = WARCWriter(buffer := BytesIO(), warc_version="1.1")
+    notes = {} if is_whole else {"WARC-Truncated": "length"}
+    writer.write_record(
+        writer.create_warc_record(
+            url, "response", BytesIO(body), len(body), warc_headers_dict=notes, http_headers=head
+        )
+    )
+    return buffer.getvalue()
+
+
+def cut_back(file: BinaryIO, end: int) -> None:
+    """Drop the one record, or part of one, that a killed crawl wrote after the last it noted."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(min(end, size))
+    reader = zlib.decompressobj(wbits=31)
+    try:
+        text = reader.decompress(file.read(2 * MAX_BYTES), 2 * MAX_BYTES)
+        is_ours = b"WARC/1.1".startswith(text[:8]) and not reader.unused_data
+    except zlib.error:
+        is_ours = False
+    if not (is_ours and end <= size < end + 2 * MAX_BYTES):
+        raise InputError(f"{file.name} is not the WARC file that this crawl was writing.")
+    file.truncate(end)
+    file.seek(end)

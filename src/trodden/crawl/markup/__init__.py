@@ -1,0 +1,41 @@
+"""Structured data from HTML: every syntax from one parse, in one shape. Nothing is fetched."""
+
+from collections.abc import Callable, Iterable
+
+from trodden.crawl.item import Item, Syntax
+from trodden.crawl.markup import jsonld, microdata, microformats, opengraph, rdfa
+from trodden.crawl.markup.limits import PageError
+from trodden.crawl.markup.page import Page
+from trodden.errors import InputError
+
+# Open Graph comes before RDFa, which would otherwise repeat its tags.
+READERS: dict[Syntax, Callable[[Page], list[Item]]] = {
+    "json-ld": jsonld.read,
+    "microdata": microdata.read,
+    "opengraph": opengraph.read,
+    "rdfa": rdfa.read,
+    "microformats": microformats.read,
+}
+
+
+def extract(
+    html: str | bytes, url: str = "", *, syntaxes: Iterable[Syntax] | None = None
+) -> list[Item]:
+    """The top-level items of a page. Relative links are resolved against `url`.
+
+    Raises `PageError` for a page past the limits of size or nesting.
+
+    >>> extract('<p itemscope itemtype="https://schema.org/Movie"><b itemprop="name">Up</b>')
+    [Item(type='Movie', properties={'name': ['Up']}, syntax='microdata')]
+    """
+    return read_items(Page(html, url), syntaxes)
+
+
+def read_items(page: Page, syntaxes: Iterable[Syntax] | None = None) -> list[Item]:
+    wanted = set(syntaxes or READERS)
+    if unknown := wanted - READERS.keys():
+        raise InputError(f"{min(unknown)!r} is no syntax. Choose from {', '.join(READERS)}.")
+    try:
+        return [item for name, read in READERS.items() if name in wanted for item in read(page)]
+    except RecursionError:
+        raise PageError("The page's markup is nested too deeply.") from None

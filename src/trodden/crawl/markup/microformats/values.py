@@ -1,0 +1,117 @@
+"""The value of a microformats property, and the properties that an element implies."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from trodden.crawl.markup.page import Node, Page
+
+# For each prefix, the attribute that holds an element's value.
+_TEXTS = {"abbr": "title", "data": "value", "input": "value"}
+_HOLDERS = {
+    "p": _TEXTS | {"link": "title", "img": "alt", "area": "alt"},
+    "u": _TEXTS,
+    "dt": _TEXTS | dict.fromkeys(["time", "ins", "del"], "datetime"),
+}
+_LINKS = {
+    **dict.fromkeys(["a", "area", "link"], ("href",)),
+    **dict.fromkeys(["img", "audio", "source", "iframe"], ("src",)),
+    "video": ("src", "poster"),
+    "object": ("data",),
+}
+_IMPLIED = {
+    "name": {"img": "alt", "area": "alt", "abbr": "title"},
+    "photo": {"img": "src", "object": "data"},
+    "url": {"a": "href", "area": "href"},
+}
+_DATE = r"\d{4}-(?:\d\d-\d\d|\d{3})"
+_ZONE = r"Z|[+-]\d\d?:?(?:\d\d)?"
+_MOMENT = re.compile(
+    rf"(?P<date>{_DATE})?[T ]?(?:(?P<hour>\d\d?)(?P<minutes>:\d\d(?::\d\d)?)?"
+    rf" ?(?:(?P<half>[ap])\.?m\.?)?)?(?P<zone>{_ZONE})?",
+    re.IGNORECASE,
+)
+
+IsBoundary = Callable[[Node], bool]
+
+
+def children(page: Page, node: Node) -> list[Node]:
+    found = [child for child in node.iter() if child.is_element_node and child.tag != "template"]
+    page.spend(steps=len(found))
+    return found
+
+
+def value(page: Page, node: Node, prefix: str, is_boundary: IsBoundary) -> str:
+    """`is_boundary` tells which descendants have values of their own."""
+    if prefix == "e":
+        return page.text(node, images=True)
+    tag, attributes = node.tag or "", node.attributes
+    if prefix == "u":
+        for name in _LINKS.get(tag, ()):
+            if name in attributes:
+                return page.resolve(attributes[name] or "")
+    parts = list(_marked_parts(page, node, prefix, is_boundary))
+    text = _moment(parts) if prefix == "dt" else "".join(parts)
+    if not (text if prefix == "dt" else parts):
+        holder = _HOLDERS[prefix].get(tag, "")
+        text = attributes.get(holder, page.text(node, images=prefix == "p")) or ""
+    return page.resolve(text) if prefix == "u" else text
+
+
+def _marked_parts(page: Page, node: Node, prefix: str, is_boundary: IsBoundary) -> Iterator[str]:
+    """The value class pattern."""
+    for child in children(page, node):
+        attributes = child.attributes
+        classes = (attributes.get("class") or "").split()
+        if "value-title" in classes:
+            yield attributes.get("title") or ""
+        elif "value" in classes:
+            tag = child.tag or ""
+            holder = "alt" if tag in ("img", "area") else _HOLDERS[prefix].get(tag, "")
+            yield (attributes[holder] or "") if holder in attributes else page.text(child)
+        elif not is_boundary(child):
+            yield from _marked_parts(page, child, prefix, is_boundary)
+
+
+def _moment(parts: list[str]) -> str:
+    """The first date, time and zone among the parts, as one.
+
+    >>> _moment(["7pm", "2026-03-02", "+01:00"])
+    '2026-03-02 19:00+0100'
+    """
+    date = time = zone = ""
+    for part in parts:
+        match = _MOMENT.fullmatch(part.strip())
+        if not match or (match["date"] and (date or (time and match["hour"]))):
+            continue
+        if match["date"] and match["hour"]:
+            return part.strip()
+        date = date or match["date"] or ""
+        if match["hour"] and time:
+            continue
+        if match["half"]:
+            hour = int(match["hour"]) % 12 + (12 if match["half"] in "pP" else 0)
+            time = f"{hour:02}{match['minutes'] or ':00'}"
+        elif match["minutes"]:
+            time = match["hour"] + match["minutes"]
+        zone = zone or (match["zone"] or "").replace(":", "").upper()
+    return f"{date} {time and time + zone}".strip()
+
+
+def implied(page: Page, root: Node, name: str, is_root: IsBoundary) -> str | None:
+    """The name, photo or URL that the root, or a lone child or grandchild, stands for."""
+    holders = _IMPLIED[name]
+    candidates, parent = [root], root
+    for _ in range(2):
+        below = children(page, parent)
+        for tag in holders:
+            alike = below if name == "name" else [node for node in below if node.tag == tag]
+            if len(alike) == 1 and not is_root(alike[0]):
+                candidates += alike
+        if len(below) != 1 or is_root(parent := below[0]):
+            break
+    for node in candidates:
+        attributes, holder = node.attributes, holders.get(node.tag or "", "")
+        if holder in attributes and (name != "name" or attributes[holder] or node is root):
+            text = attributes[holder] or ""
+            return text.strip() if name == "name" else page.resolve(text)
+    return page.text(root, images=True) if name == "name" else None

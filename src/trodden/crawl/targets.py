@@ -1,0 +1,93 @@
+"""Which pages a crawl is after."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from trodden.crawl.item import Item
+from trodden.errors import InputError
+
+Judge = Callable[[list[Item]], bool]
+Targets = str | Judge | Sequence[str | Judge]
+
+_COUNTS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_SENTENCE = re.compile(
+    r"(?P<types>.+?)(?: with (?:(?:at least )?(?P<count>\w+) of )?(?P<properties>.+))?",
+    re.IGNORECASE,
+)
+_SEPARATOR = re.compile(r" ?, ?(?:and |or )?| and | or ", re.IGNORECASE)
+_NAME = re.compile(r"\*|(?!(?:with|and|or|of)$)\w[^\s,]*")
+
+
+@dataclass(frozen=True)
+class Target:
+    """An item, at any depth, of one of `types` and with `at_least` of `properties` filled in.
+
+    Names match in any letter case, and with or without their vocabulary. A property may be a path,
+    such as "offers.price". The type "*" matches any.
+
+    >>> Target.parse("Movie with at least two of name, actor and director")
+    Target(types=('Movie',), properties=('name', 'actor', 'director'), at_least=2)
+    """
+
+    types: tuple[str, ...]
+    properties: tuple[str, ...] = ()
+    at_least: int = 0
+
+    @classmethod
+    def parse(cls, text: str) -> "Target":
+        sentence = _SENTENCE.fullmatch(" ".join(text.split()))
+        problem = InputError(
+            f'Cannot read the target {text!r}. Write it like "Recipe", "QAPage or FAQPage", '
+            '"Product with name and offers.price" or "Movie with two of name, actor, director".'
+        )
+        if sentence is None:
+            raise problem
+        listed = sentence["properties"] or ""
+        types = tuple(_SEPARATOR.split(sentence["types"]))
+        properties = tuple(dict.fromkeys(_SEPARATOR.split(listed))) if listed else ()
+        has_and, has_or = (f" {word} " in listed.lower() for word in ("and", "or"))
+        count = (sentence["count"] or ("any" if has_or else "all")).lower()
+        counts = {"any": 1, "all": len(properties)}
+        for number in range(1, len(properties) + 1):
+            counts |= dict.fromkeys([str(number), *_COUNTS[number - 1 : number]], number)
+        is_ambiguous = (has_and and has_or) or " and " in sentence["types"].lower()
+        if is_ambiguous or count not in counts or not all(map(_NAME.fullmatch, types + properties)):
+            raise problem
+        return cls(types, properties, counts[count])
+
+    def __call__(self, items: Iterable[Item]) -> bool:
+        wanted = {name.lower() if name.startswith("og:") else _local(name) for name in self.types}
+        paths = [[_local(p)] if "/" in p else [*map(_local, p.split("."))] for p in self.properties]
+        return any(
+            any("*" in wanted or _type_name(item, name) in wanted for name in item.types)
+            and sum(_has(item, path) for path in paths) >= self.at_least
+            for top in items
+            for item in top.walk()
+        )
+
+
+def as_judge(targets: Targets) -> Judge:
+    """One function of a page's items, which is true if any of the targets is."""
+    listed = [targets] if isinstance(targets, str) or callable(targets) else targets
+    judges = [Target.parse(target) if isinstance(target, str) else target for target in listed]
+    if not judges:
+        raise InputError('A crawl needs a target, such as "Recipe".')
+    return lambda items: any(judge(items) for judge in judges)
+
+
+def _local(name: str) -> str:
+    return name[max(map(name.rfind, "/#:")) + 1 :].lower()
+
+
+def _type_name(item: Item, name: str) -> str:
+    """Open Graph's types match only with their prefix: most pages call themselves articles."""
+    return name.lower() if item.syntax == "opengraph" else _local(name)
+
+
+def _has(item: Item, path: list[str]) -> bool:
+    step, *rest = path
+    values = (v for name, vs in item.properties.items() if _local(name) == step for v in vs)
+    if rest:
+        return any(isinstance(value, Item) and _has(value, rest) for value in values)
+    return any(isinstance(value, Item) or value.strip() for value in values)

@@ -1,0 +1,29 @@
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from trodden import crawl
+from trodden.crawl.item import Item
+from trodden.crawl.targets import Target
+from trodden.model import Model
+from trodden.server.routing import route
+
+
+class Markup(Struct):
+    html: str
+    url: Annotated[
+        str, Meta(max_length=2_000, description="For relative links. Never fetched.")
+    ] = ""
+    target: Annotated[str, Meta(max_length=300, description='Such as "Recipe with name".')] = ""
+
+
+class Extracted(Struct, omit_defaults=True):
+    items: list[Item]
+    relevant: bool | None = None  # if there is a target
+
+
+@route("POST", "/v1/extract", slow=True)
+def extract(model: Model, request: Markup) -> Extracted:
+    """Read the structured data in a page's HTML."""
+    items = crawl.extract(request.html, request.url)
+    return Extracted(items, Target.parse(request.target)(items) if request.target else None)

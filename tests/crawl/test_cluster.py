@@ -1,0 +1,74 @@
+import os
+import signal
+
+import pytest
+from distributed import Client, LocalCluster
+
+from tests.crawl.sites import Reply, catalogue, page
+from trodden.crawl import Options, Policy
+from trodden.crawl.live.addresses import Guard
+from trodden.crawl.live.plan import Plan
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        scheduler_kwargs={"dashboard": False},
+        dashboard_address="127.0.0.1:0",
+        worker_dashboard_address="127.0.0.1:0",
+        silence_logs=50,
+    ) as cluster:
+        yield cluster
+
+
+def split_sites(serve, count):
+    """Sites that two shards share evenly."""
+    plan = Plan([], bool, Options(), Policy(), Guard(), warc=False, shards=2)
+    sites = []
+    while len(sites) < count:
+        if plan.shard_of((site := serve({})).url) == len(sites) % 2:
+            sites.append(site)
+    return sites
+
+
+def ring(serve, pages):
+    """Four sites. Each one's pages are linked from the one before."""
+    sites = split_sites(serve, 4)
+    for site, following in zip(sites, sites[1:] + sites[:1], strict=True):
+        paths = [f"item/{number}" for number in range(pages)]
+        site.pages = {f"/{path}": page(following.url + path, type="Recipe") for path in paths}
+        site.pages["/"] = page(following.url, *(following.url + path for path in paths))
+        site.pages["/robots.txt"] = Reply("User-agent: *\nCrawl-delay: 0.05")
+    return sites
+
+
+def test_workers_split_the_hosts_and_keep_each_ones_pace(serve, crawl, cluster):
+    sites = ring(serve, 8)
+    summary, found = crawl(sites[0], cluster=cluster.scheduler_address, per_host=4)
+    assert len({record["url"] for record in found}) == summary.pages == 36
+    for site in sites:
+        assert len(site.visits) == 10 and min(site.gaps) >= 0.05
+
+
+def test_the_budget_is_exact_and_goes_to_the_better_worker(serve, crawl, cluster):
+    poor, rich = split_sites(serve, 2)
+    poor.pages, rich.pages = catalogue(80), catalogue(80, "Recipe")
+    summary, _ = crawl(poor, rich, cluster=cluster.scheduler_address, budget=51, delay=0.02)
+    assert len(poor.paths) + len(rich.paths) == summary.pages == 51 and summary.relevant >= 32
+
+
+def test_a_killed_worker_loses_and_repeats_no_record(serve, crawl, cluster):
+    sites = ring(serve, 12)
+    with Client(cluster, set_as_default=False) as client:
+        victims = [min(client.run(os.getpid).values())]
+
+    def kill_one(summary):
+        if summary.pages >= 15 and victims:
+            os.kill(victims.pop(), signal.SIGKILL)
+
+    summary, found = crawl(sites[0], cluster=cluster.scheduler_address, progress=kill_one)
+    assert not victims and len({record["url"] for record in found}) == len(found) == 52
+    assert (summary.pages, summary.relevant, summary.resumed) == (52, 48, 0)
