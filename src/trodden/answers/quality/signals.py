@@ -26,6 +26,7 @@ class Signal(NamedTuple):
     usual: float = 0
 
 
+AGREEMENT = "agreement with other answers"
 SIGNALS = {
     "length": Signal("length", 0.45, 5),
     "relative_length": Signal("length", 0.3),
@@ -62,17 +63,22 @@ SIGNALS = {
     "title_covered": Signal("relevance", 0.3, 0.2),
     "on_topic": Signal("relevance"),
     "similarity": Signal("relevance", 3, 0.35),
-    "words_shared": Signal("agreement with other answers", 0.3, 0.3),
-    "agreement": Signal("agreement with other answers", 1, 0.3),
-    "closest_other": Signal("agreement with other answers"),
-    "follows_previous": Signal("agreement with other answers"),
+    "words_shared": Signal(AGREEMENT, 0.3, 0.3),
+    "agreement": Signal(AGREEMENT, 1, 0.3),
+    "closest_other": Signal(AGREEMENT),
+    "follows_previous": Signal(AGREEMENT),
     "by_asker": Signal("written by the asker", -1.5),
     "earlier_posts": Signal("posting repeatedly", -0.5),
     "posts": Signal("posting repeatedly"),
     "position": Signal("timing", -0.4),
     "delay": Signal("timing"),
     "asker_returned": Signal("timing"),
-    "rivals": Signal("number of answers"),
+    "after_asker": Signal("timing"),
+    "pause": Signal("timing"),
+    "novelty": Signal("specifics"),
+    "question_length": Signal("kind of question"),
+    "question_marks": Signal("kind of question"),
+    "rivals": Signal("rival answers"),
     "experience": Signal("author's record"),
     "merit": Signal("author's record", 1.5),
 }
@@ -126,6 +132,7 @@ class Meter:
         uses = Counter(term for answer in answers for term in answer)
         lengths = [log1p(len(reply.text)) for reply in thread.replies]
         usual_length = sum(lengths) / len(lengths)
+        said, dated = set(question), is_dated(thread)
         for answer, length in zip(answers, lengths, strict=True):
             shared = sum(uses[term] > 1 for term in answer) / (len(answer) + 1)
             yield {
@@ -134,7 +141,12 @@ class Meter:
                 "title_covered": len(answer & title) / (len(title) + 1),
                 "on_topic": len(answer & question) / (len(answer) + 1),
                 "words_shared": shared if len(answers) > 1 else nan,
+                "novelty": log1p(len(answer - said)),
+                "question_length": log1p(len(thread.body)),
+                "question_marks": log1p(thread.body.count("?")),
             }
+            if dated:
+                said |= answer
 
     def _social(self, thread: Thread) -> Iterator[dict[str, float]]:
         posts = Counter(reply.author for reply in thread.replies)
@@ -144,6 +156,10 @@ class Meter:
             found = {"rivals": log1p(len(thread.replies) - 1)}
             if dated:
                 found["position"] = log1p(position)
+            if dated and position:
+                last = thread.replies[position - 1]
+                found["pause"] = log1p(((reply.time or 0) - (last.time or 0)) / 60)
+                found["after_asker"] = float(bool(last.author) and last.author == thread.author)
             if dated and thread.author:
                 found["asker_returned"] = float(earlier[thread.author] > 0)
             if reply.time is not None and thread.time is not None:

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_intdigest
 
 from trodden.answers import ridge
 from trodden.answers.encoder import thread_count
-from trodden.answers.quality import scorer
+from trodden.answers.quality import inputs, scorer
 from trodden.answers.quality.labels import outcomes
 from trodden.answers.quality.ranking import stretches
 from trodden.answers.quality.signals import Measured, Meter
@@ -20,12 +20,11 @@ from trodden.arrays import Arrays, Bools, Floats, Ints
 FEWEST_THREADS = 30
 MOST_ANSWERS = 50_000
 _FOLDS = 5
-_PENALTY = 8
-_ROUNDS = 300
+_ROUNDS = 500
 _TREES = {
     "objective": "binary",
-    "learning_rate": 0.03,
-    "num_leaves": 12,
+    "learning_rate": 0.02,
+    "num_leaves": 24,
     "min_data_in_leaf": 30,
     "feature_fraction": 0.3,
     "extra_trees": True,
@@ -86,20 +85,24 @@ def _train(measured: Measured) -> scorer.Scorer:
     used = judged[:, None] & (folds[:, None] != np.arange(_FOLDS + 1))
     unseen = np.arange(len(goods)), folds
 
-    bags = scorer.bags(measured)
+    bags = inputs.bags(measured)
     vocabulary = Vocabulary.fit(bags, least=2)
     arrays = _averages(measured) | vocabulary._asdict()
     arrays["base_rate"] = goods[judged].mean(keepdims=True)
-    words, dense = vocabulary.matrix(bags), scorer.dense_inputs(measured, arrays)
-    weights = ridge.fit(words, dense, np.tile(goods[:, None], _FOLDS + 1), _PENALTY, used)
-    arrays |= {name: array[..., _FOLDS:] for name, array in weights._asdict().items()}
-    linear = weights.predict(words, dense)[unseen]
+    targets, opinions = np.tile(goods[:, None], _FOLDS + 1), {}
+    for view in inputs.views(measured, vocabulary.matrix(bags), arrays):
+        weights = ridge.fit(view.sparse, view.dense, targets, view.penalty, used)
+        opinions[view.name] = weights.predict(view.sparse, view.dense)[unseen]
+        arrays |= {
+            f"{view.name}.{k}": array[..., _FOLDS:] for k, array in weights._asdict().items()
+        }
 
-    trees, arrays["trees"] = _grow(scorer.tree_inputs(measured, linear, arrays), goods, used, folds)
+    shown = inputs.tree_inputs(measured, opinions, arrays)
+    trees, arrays["trees"] = _grow(shown, goods, used, folds)
     default = scorer.default_terms(measured)
-    opinions = [default[:, ~scorer.RULES].sum(axis=1), linear - arrays["base_rate"], trees]
+    blended = [default[:, ~scorer.RULES].sum(axis=1), opinions["all"] - arrays["base_rate"], trees]
     rules = default[:, scorer.RULES].sum(axis=1)
-    arrays["blend"] = _calibrate(np.column_stack(opinions)[judged], rules[judged], goods[judged])
+    arrays["blend"] = _calibrate(np.column_stack(blended)[judged], rules[judged], goods[judged])
     return scorer.Scorer(arrays)
 
 
@@ -124,16 +127,16 @@ def _averages(measured: Measured) -> Arrays:
     return arrays
 
 
-def _grow(inputs: Floats, goods: Floats, used: Bools, folds: Ints) -> tuple[Floats, Ints]:
+def _grow(columns: Floats, goods: Floats, used: Bools, folds: Ints) -> tuple[Floats, Ints]:
     """Each answer's log-odds from trees that did not see it, and the trees that saw all."""
     import lightgbm
 
     settings = _TREES | {"num_threads": thread_count() if len(goods) > 20_000 else 1}
     log_odds = np.zeros(len(goods))
     for fold, rows in enumerate(used.T):
-        trees = lightgbm.train(settings, lightgbm.Dataset(inputs[rows], goods[rows]), _ROUNDS)
+        trees = lightgbm.train(settings, lightgbm.Dataset(columns[rows], goods[rows]), _ROUNDS)
         if fold < _FOLDS:
-            log_odds[folds == fold] = trees.predict(inputs[folds == fold], raw_score=True)
+            log_odds[folds == fold] = trees.predict(columns[folds == fold], raw_score=True)
     return log_odds, np.frombuffer(trees.model_to_string().encode(), np.uint8)
 
 
@@ -141,14 +144,14 @@ def _calibrate(opinions: Floats, offset: Floats, goods: Floats) -> Floats:
     """Logistic regression without negative weights. Little evidence leaves an even blend."""
     from scipy.optimize import minimize
 
-    inputs = np.column_stack([opinions, np.ones(len(goods))])
+    columns = np.column_stack([opinions, np.ones(len(goods))])
     start = np.array([0.4, 1.5, 0.3, 0])
     precision = np.array([20, 2, 20, 0])
 
     def loss(blend: Floats) -> tuple[float, Floats]:
-        log_odds, drift = inputs @ blend + offset, blend - start
+        log_odds, drift = columns @ blend + offset, blend - start
         value = (np.logaddexp(0, log_odds) - goods * log_odds).sum() + precision @ drift**2 / 2
-        return value, inputs.T @ (scorer.probability(log_odds) - goods) + precision * drift
+        return value, columns.T @ (scorer.probability(log_odds) - goods) + precision * drift
 
     bounds = [(0, None)] * opinions.shape[1] + [(None, None)]
     return np.asarray(minimize(loss, start, jac=True, bounds=bounds).x)
