@@ -10,7 +10,7 @@ def test_build_reports_and_complete_answers(tmp_path):
     log = tmp_path / "log.csv"
     log.write_text("Wer,Was\n" + "".join(f"u{i},[red]tent\n" for i in range(3)) + "u9,\n")
     built = run("build", log, "-o", tmp_path / "m", "--column", "query=Was", "--column", "user=Wer")
-    for fact in ("4 rows", "empty query", "1 queries", "related needs"):
+    for fact in ("4 rows", "empty query", "1 queries"):
         assert fact in built.stdout
     assert run("complete", tmp_path / "m", "[r").stdout == "[red]tent\n"
     assert "sound" in run("verify", tmp_path / "m").stdout

@@ -3,9 +3,9 @@ import pytest
 
 import trodden
 from tests.support import searched, texts
-from trodden.arrays import read_only
-from trodden.search.related.edges import Edges, lay_out
-from trodden.search.related.walk import nearest
+from trodden.search.related.edges import orient
+from trodden.search.related.methods import Walk
+from trodden.search.related.walk import NO_ONE, nearest
 
 
 def random_clicks(seed, queries=12, pages=9):
@@ -29,10 +29,9 @@ def test_a_long_walk_agrees_with_the_linear_solve(seed):
 
     weights = np.block([[np.zeros((queries,) * 2), clicks], [clicks.T, np.zeros((pages,) * 2)]])
     owner, neighbour = np.nonzero(weights)
-    chance = weights[owner, neighbour] / weights.sum(1)[neighbour]
-    graph = Edges(*map(read_only, lay_out(owner, neighbour, chance, np.zeros(21, bool), 21)))
-    iterations = np.arange(40_000) / 2
-    nodes, times = nearest(graph, 0, iterations, True, 1000, queries, queries)
+    graph = orient(owner, neighbour, weights[owner, neighbour], np.zeros(21, bool), inward=True)
+    walk = Walk(inward=True, worth=np.arange(40_000) / 2, budget=1000, fan_out=50)
+    nodes, times = nearest(graph, 0, NO_ONE, walk, 0, queries, queries)
     assert times[np.argsort(nodes)] == pytest.approx(exact, rel=1e-3)
 
 

@@ -1,7 +1,7 @@
-from typing import Literal
-
 from trodden.cli.options import Json, K, ModelFolder, Scope, open_for_one_lookup
 from trodden.cli.output import print_suggestions
+from trodden.cli.relating import Ip, Segment, User
+from trodden.search.related.methods import Method
 
 
 def command(
@@ -10,8 +10,11 @@ def command(
     /,
     *,
     k: K = 10,
+    method: Method = "blend",
     scope: Scope = None,
-    method: Literal["hitting-time", "pagerank", "neighbours"] = "hitting-time",
+    user: User = None,
+    ip: Ip = None,
+    segment: Segment = None,
     json: Json = False,
 ) -> None:
     """List the searches related to a query.
@@ -21,7 +24,9 @@ def command(
     text
         A whole query.
     method
-        How to measure nearness in the click graph.
+        The blend of clicks, sessions and words, or one walk on the click graph.
     """
-    suggestions = open_for_one_lookup(model).related(text, k, scope=scope, method=method)
-    print_suggestions(text, suggestions, json=json)
+    found = open_for_one_lookup(model).related(
+        text, k, user, method, scope=scope, ip=ip, segment=segment
+    )
+    print_suggestions(text, found, json=json)

@@ -1,1 +1,1 @@
-"""Related searches, from walks on the graph of queries and the pages clicked for them."""
+"""Related searches, from walks on the click graph, from sessions and from shared words."""

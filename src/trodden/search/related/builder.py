@@ -1,38 +1,42 @@
-"""Compiling the click graph. Its nodes are the queries, by id, and then the pages."""
+"""Compiling everything that related searches read."""
 
-from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from trodden.arrays import Arrays
+from trodden.arrays import Arrays, read_only
 from trodden.logs.log import Log
 from trodden.search.features import Feature
-from trodden.search.related.edges import lay_out
+from trodden.search.lexicon import Lexicon
+from trodden.search.related.backoff import compile_backoff
+from trodden.search.related.clicks import compile_graph, number_pages
+from trodden.search.related.edges import EDGE, Edges
+from trodden.search.related.fitting import fit_blend
+from trodden.search.related.postings import compile_postings
+from trodden.search.related.sample import draw_sample
+from trodden.search.related.sessions import compile_sessions
 
 
-def compile_graph(log: Log, built: dict[str, Arrays]) -> Arrays:
-    counts = log.count(
-        "SELECT query, page, sum(count)::BIGINT AS clicks FROM clicks GROUP BY ALL",
-        by=("query", "page"),
-    )
-    queries = len(log.queries)
-    pages, page = np.unique(counts["page"], return_inverse=True)
-    nodes = queries + len(pages)
-    owner = np.concatenate((counts["query"], queries + page), dtype=np.int32)
-    neighbour = np.roll(owner, len(page))
-    clicks = np.tile(counts["clicks"], 2)
-    degree = np.bincount(owner, clicks, nodes)
-    only_carries = np.zeros(nodes, bool)
-    only_carries[log.queries.shown : queries] = True
-
-    def direction(name: str) -> Arrays:
-        chance = clicks / degree[neighbour if name == "inward" else owner]
-        edges = lay_out(owner, neighbour, chance, only_carries, nodes)
-        return {f"{name}_starts": edges.starts, f"{name}_edges": edges.edges}
-
-    with ThreadPoolExecutor() as pool:
-        inward, outward = pool.map(direction, ("inward", "outward"))
-    return inward | outward
+def compile_related(log: Log, built: dict[str, Arrays]) -> Arrays:
+    lexicon = Lexicon(read_only(built["lexicon"]["data"]), read_only(built["lexicon"]["offsets"]))
+    pages, arrays = number_pages(log)
+    postings = compile_postings(lexicon, log.queries.scope, built.get("units"))
+    arrays |= postings | compile_graph(log, pages) | compile_sessions(log)
+    arrays |= _lead_senses(built.get("meanings"), log.queries.shown).to_store("senses")
+    with TemporaryDirectory(prefix="trodden-") as scratch:
+        sample = draw_sample(log, Path(scratch, "sample"))
+        arrays["blend_weights"] = fit_blend(log, sample, pages, postings)
+        return arrays | compile_backoff(log, sample, pages)
 
 
-FEATURE = Feature(compile_graph, lambda log: None if "click" in log.roles else "a click column")
+def _lead_senses(meanings: Arrays | None, shown: int) -> Edges:
+    if meanings is None:
+        return Edges(np.zeros(shown + 1, np.int64), np.empty(0, EDGE))
+    leaders = np.empty(len(meanings["shares"]), EDGE)
+    leaders["node"] = meanings["members"][meanings["first_member"][:-1]]
+    leaders["chance"] = meanings["shares"]
+    return Edges(meanings["first_sense"].astype(np.int64), leaders)
+
+
+FEATURE = Feature(compile_related, after=("units", "meanings"))

@@ -4,33 +4,90 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trodden.arrays import Array, Floats, Ints
+from trodden.arrays import Array, Arrays, Bools, Floats, Hashes, Ints, read_only
 from trodden.jit import kernel
 
 EDGE = np.dtype([("node", "<i4"), ("chance", "<f4")])
+_LONG_LIST = 256  # From here on, NumPy's sort is worth a call.
 
 
 class Edges(NamedTuple):
-    """Two lists for each node `v`, each sorted by falling chance.
+    """List `i` is `edges[starts[i] : starts[i + 1]]`.
 
-    List `2 * v` holds the neighbours that may be returned or lead on to such, and list `2 * v + 1`
-    those that only carry the walk. Apart, a hub's many rare queries cannot crowd out the rest.
+    A graph has two lists for each node `v`, each sorted by falling chance. List `2 * v` holds the
+    neighbours that may be returned or lead on to such, and list `2 * v + 1` those that only carry
+    the walk. Apart, a hub's many rare queries cannot crowd out the rest.
     """
 
     starts: Ints
     edges: Array
 
+    @classmethod
+    def stored(cls, arrays: Arrays, name: str) -> "Edges":
+        return cls(read_only(arrays[f"{name}_starts"]), read_only(arrays[f"{name}_edges"]))
 
-def lay_out(owner: Ints, neighbour: Ints, chance: Floats, only_carries: Array, nodes: int) -> Edges:
-    """`only_carries` is by node. Equal chances are ordered by node number."""
+    def to_store(self, name: str) -> Arrays:
+        return {f"{name}_starts": self.starts, f"{name}_edges": self.edges}
+
+
+def orient(tail: Ints, head: Ints, weight: Array, only_carries: Bools, *, inward: bool) -> Edges:
+    """The graph of these arcs: for each node, the steps that lead into it, or out of it.
+
+    Either way, an edge holds the chance of its step. `only_carries` is by node.
+    """
+    nodes = len(only_carries)
+    chance = weight / np.bincount(tail, weight, nodes)[tail]
+    owner, neighbour = (head, tail) if inward else (tail, head)
     lists = 2 * owner.astype(np.int64) + only_carries[neighbour]
-    starts = np.concatenate(([0], np.cumsum(np.bincount(lists, minlength=2 * nodes))))
+    return lay_out(lists, neighbour, chance, 2 * nodes)
+
+
+def lay_out(lists: Ints, neighbour: Ints, chance: Floats, count: int) -> Edges:
+    """Put each edge in its list, the likeliest first. Equal chances go by node number."""
+    starts = starts_of(np.bincount(lists, minlength=count))
     # The bits of a positive float sort like the float, so one integer sorts by both fields.
-    keys = (~chance.astype(np.float32).view(np.uint32)).astype(np.uint64) << np.uint64(32)
-    keys = _sort_into_lists(keys | neighbour.astype(np.uint64), lists, starts)
-    return Edges(
-        starts, (keys ^ np.uint64(0xFFFFFFFF00000000)).astype("<u8", copy=False).view(EDGE)
-    )
+    keys = (~chance.astype(np.float32).view(np.uint32)).astype(np.uint64)
+    keys <<= np.uint64(32)
+    keys |= neighbour.astype(np.uint32)
+    keys = _sort_into_lists(keys, lists.astype(np.int64, copy=False), starts)
+    for long in np.flatnonzero(np.diff(starts) >= _LONG_LIST):
+        keys[starts[long] : starts[long + 1]].sort()
+    keys ^= np.uint64(0xFFFFFFFF00000000)
+    return Edges(read_only(starts), read_only(keys.astype("<u8", copy=False).view(EDGE)))
+
+
+def starts_of(lengths: Ints) -> Ints:
+    return np.concatenate(([0], np.cumsum(lengths)), dtype=np.int64)
+
+
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """The positions in each span, end to end.
+
+    >>> spans(np.array([7, 2]), np.array([2, 3])).tolist()
+    [7, 8, 2, 3, 4]
+    """
+    before = starts_of(lengths)
+    return np.arange(before[-1]) + np.repeat(starts - before[:-1], lengths)
+
+
+def runs(keys: Array) -> Ints:
+    """Where each run of equal keys starts, and then where the last one ends."""
+    changes = np.ones(len(keys) + 1, bool)
+    changes[1:-1] = keys[1:] != keys[:-1]
+    return np.flatnonzero(changes)
+
+
+@kernel(_nrt=False)
+def find_sorted(keys: Hashes, wanted: np.uint64) -> int:
+    """The place of a key, or -1."""
+    low, high = 0, len(keys)
+    while low < high:
+        middle = (low + high) // 2
+        if keys[middle] < wanted:
+            low = middle + 1
+        else:
+            high = middle
+    return low if low < len(keys) and keys[low] == wanted else -1
 
 
 @kernel
@@ -41,7 +98,8 @@ def _sort_into_lists(keys: Ints, lists: Ints, starts: Ints) -> Array:
         placed[ends[lists[i]]] = keys[i]
         ends[lists[i]] += 1
     for i in range(len(ends)):
-        _shell_sort(placed, starts[i], ends[i])
+        if ends[i] - starts[i] < _LONG_LIST:
+            _shell_sort(placed, starts[i], ends[i])
     return placed
 
 

@@ -13,13 +13,27 @@ import numpy as np
 from trodden.arrays import Floats, Ints
 from trodden.jit import kernel
 from trodden.search.related.edges import Edges
+from trodden.search.related.methods import Walk
 
-FAN_OUT = 48  # edges taken from one list, beyond the number of results wanted
 CARRIER_DISCOUNT = 0.25  # how much less a node matters if it only carries the walk
 
 
+class Pseudo(NamedTuple):
+    """A pseudo query: the source's edges as one user weighs them. If empty, the graph's stand."""
+
+    pages: Ints
+    chances: Floats
+    usual: Floats  # the same edges' chances for everyone
+
+
+NO_ONE = Pseudo(np.empty(0, np.int32), np.empty(0), np.empty(0))
+
+
 class Subgraph(NamedTuple):
-    """Node 0 is the source. Node `v` spreads to `targets[starts[v] : starts[v + 1]]`."""
+    """Node 0 is the source, and a pseudo query's pages come next.
+
+    Node `v` spreads to `targets[starts[v] : starts[v + 1]]`.
+    """
 
     nodes: Ints  # their numbers in the whole graph
     starts: Ints
@@ -28,18 +42,24 @@ class Subgraph(NamedTuple):
 
 
 @kernel
-def explore(graph: Edges, source: int, budget: int, k: int) -> Subgraph:
-    """The `budget` edges that pass on the most probability, found best first."""
+def explore(graph: Edges, source: int, pseudo: Pseudo, walk: Walk) -> Subgraph:
+    """The edges that pass on the most probability, found best first."""
     starts, edges = graph
+    given = len(pseudo.pages)
+    budget = max(walk.budget, 2 * given)
     nodes, reach = np.empty(budget + 1, np.int32), np.empty(budget + 1)
     owners, targets = np.empty(budget, np.int32), np.empty(budget, np.int32)
     chances = np.empty(budget)
-    slots = np.full(1 << int(np.log2(budget + 1) + 2), -1, np.int32)  # node number to place
+    slots = empty_slots(budget + 1)
     nodes[0], reach[0] = source, 1.0
-    slots[_slot_of(slots, nodes, source)] = 0
+    slots[slot_of(slots, nodes, source)] = 0
+    for i in range(given):
+        nodes[i + 1], reach[i + 1] = pseudo.pages[i], pseudo.chances[i]
+        slots[slot_of(slots, nodes, pseudo.pages[i])] = i + 1
+        owners[i], targets[i], chances[i] = 0, i + 1, pseudo.chances[i]
     # Each entry is the next edge of one list: minus what it passes on, its owner's list, the edge.
     frontier = [(0.0, 0, 0) for _ in range(0)]
-    size, opened, taken = 1, 0, 0
+    size, opened, taken = 1 + given, min(1, given), given
     while taken < budget:
         for local in range(2 * opened, 2 * size):
             whole = 2 * np.int64(nodes[local // 2]) + local % 2
@@ -51,14 +71,17 @@ def explore(graph: Edges, source: int, budget: int, k: int) -> Subgraph:
             break
         _, local, edge = frontier[0]
         owner, node, chance = local // 2, edges[edge]["node"], edges[edge]["chance"]
-        slot = _slot_of(slots, nodes, node)
+        slot = slot_of(slots, nodes, node)
         if slots[slot] < 0:
             slots[slot], nodes[size], reach[size] = size, node, reach[owner] * chance
             size += 1
         owners[taken], targets[taken], chances[taken] = owner, slots[slot], chance
+        page = slots[slot] - 1
+        if walk.inward and 0 <= page < given:  # The page's other steps share what is left.
+            chances[taken] *= (1 - pseudo.chances[page]) / max(1 - pseudo.usual[page], 1e-9)
         taken += 1
         whole = 2 * np.int64(nodes[owner]) + local % 2
-        if edge + 1 < min(starts[whole + 1], starts[whole] + FAN_OUT + k):
+        if edge + 1 < min(starts[whole + 1], starts[whole] + walk.fan_out):
             worth = _worth(reach[owner], edges[edge + 1]["chance"], local)
             heapq.heapreplace(frontier, (-worth, local, edge + 1))
         else:
@@ -67,40 +90,49 @@ def explore(graph: Edges, source: int, budget: int, k: int) -> Subgraph:
 
 
 @kernel
-def spread(subgraph: Subgraph, worth: Floats, absorbing: bool) -> Floats:
+def spread(subgraph: Subgraph, walk: Walk) -> Floats:
     """For each node, the sum over steps `t` of `worth[t]` times the probability that it holds.
 
-    With `absorbing`, what returns to the source stops there, which leaves first arrivals only.
+    On an inward walk, what returns to the source stops there, which leaves first arrivals only.
     What leaves the subgraph is lost: for hitting time, it never hits.
     """
     _, starts, targets, chances = subgraph
     held, arriving, total = np.zeros((3, len(subgraph.nodes)))
     held[0] = 1.0
-    for step in range(1, len(worth)):
+    for step in range(1, len(walk.worth)):
         for node in range(len(held)):
             if held[node] > 0:
                 for edge in range(starts[node], starts[node + 1]):
                     arriving[targets[edge]] += held[node] * chances[edge]
-        if absorbing:
+        if walk.inward:
             arriving[0] = 0.0
         for node in range(len(held)):
             held[node], arriving[node] = arriving[node], 0.0
-            total[node] += worth[step] * held[node]
+            total[node] += walk.worth[step] * held[node]
     return total
 
 
 @kernel
 def nearest(
-    graph: Edges, source: int, worth: Floats, absorbing: bool, budget: int, below: int, k: int
+    graph: Edges, source: int, pseudo: Pseudo, walk: Walk, first: int, end: int, k: int
 ) -> tuple[Ints, Floats]:
-    """The `k` best nodes numbered below `below`, with their scores. Ties go to the smaller."""
-    subgraph = explore(graph, source, budget, k)
-    totals = spread(subgraph, worth, absorbing)
+    """The `k` best nodes numbered from `first` up to `end`, with their scores."""
+    subgraph = explore(graph, source, pseudo, walk)
+    totals = spread(subgraph, walk)
+    for local in range(len(totals)):
+        if local == 0 or not first <= subgraph.nodes[local] < end:
+            totals[local] = 0.0
+    return top(subgraph.nodes, totals, k)
+
+
+@kernel
+def top(nodes: Ints, totals: Floats, k: int) -> tuple[Ints, Floats]:
+    """The `k` nodes with the highest totals above zero. Ties go to the smaller node."""
     best, scores = np.empty(k + 1, np.int32), np.empty(k + 1, np.float32)
     found = 0
-    for local in range(1, len(totals)):
-        node, score = subgraph.nodes[local], np.float32(totals[local])
-        if node >= below or score <= 0:
+    for local in range(len(totals)):
+        node, score = nodes[local], np.float32(totals[local])
+        if score <= 0:
             continue
         place = found
         while place > 0 and (score, -node) > (scores[place - 1], -best[place - 1]):
@@ -111,13 +143,19 @@ def nearest(
     return best[:found], scores[:found]
 
 
+@kernel
+def empty_slots(nodes: int) -> Ints:
+    """A hash table from node number to place, with room for so many."""
+    return np.full(1 << int(np.log2(nodes) + 2), -1, np.int32)
+
+
 @kernel(inline="always")
 def _worth(reach: float, chance: float, local_list: int) -> float:
     return float(reach * chance * (CARRIER_DISCOUNT if local_list % 2 else 1.0))
 
 
 @kernel(_nrt=False)
-def _slot_of(slots: Ints, nodes: Ints, node: int) -> int:
+def slot_of(slots: Ints, nodes: Ints, node: int) -> int:
     slot = (np.int64(node) * 0x9E3779B1 >> 16) & (len(slots) - 1)
     while slots[slot] >= 0 and nodes[slots[slot]] != node:
         slot = (slot + 1) & (len(slots) - 1)

@@ -1,20 +1,89 @@
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 from trodden.model import Model
-from trodden.model.relating import Method
+from trodden.model.relating import MAX_PAGE_LENGTH
+from trodden.search.related.methods import Method, WalkMethod
+from trodden.search.related.picture import ClickGraph
 from trodden.server.routing import route
 from trodden.server.shapes import K, Scope, Suggestions, Text
 
+MAX_AMONG = 20_000
 
-class Relation(Struct):
+
+class Asking(Struct):
     q: Text
     k: K = 10
     scope: Scope = None
-    method: Method = "hitting-time"
+    user: Text | None = None
+    ip: Text | None = None
+    segment: Text | None = None
+
+
+class Relation(Asking):
+    method: Method = "blend"
+
+
+class Search(Asking):
+    method: WalkMethod = "pagerank"
+
+
+class FromPage(Struct):
+    page: Annotated[str, Meta(max_length=MAX_PAGE_LENGTH, description="A URL or item id.")]
+    k: K = 10
+    scope: Scope = None
+    method: WalkMethod = "hitting-time"
+
+
+class FromUser(Struct):
+    user: Text
+    k: K = 10
+    scope: Scope = None
+    method: WalkMethod = "hitting-time"
+    among: Annotated[list[Text], Meta(max_length=MAX_AMONG)] | None = None
 
 
 @route("GET", "/v1/related")
 def related(model: Model, request: Relation) -> Suggestions:
     """List the searches related to a query."""
-    found = model.related(request.q, request.k, scope=request.scope, method=request.method)
-    return Suggestions(request.q, found)
+    r = request
+    found = model.related(r.q, r.k, r.user, r.method, scope=r.scope, ip=r.ip, segment=r.segment)
+    return Suggestions(r.q, found)
+
+
+@route("GET", "/v1/click-graph", slow=True)
+def click_graph(model: Model, request: Relation) -> ClickGraph:
+    """List the searches related to a query, with the pages that join them."""
+    r = request
+    return model.click_graph(r.q, r.k, r.user, r.method, scope=r.scope, ip=r.ip, segment=r.segment)
+
+
+@route("GET", "/v1/pages-for", slow=True)
+def pages_for(model: Model, request: Search) -> Suggestions:
+    """List the pages that people go to for a query."""
+    r = request
+    found = model.pages_for(r.q, r.k, r.user, r.method, scope=r.scope, ip=r.ip, segment=r.segment)
+    return Suggestions(r.q, found)
+
+
+@route("GET", "/v1/related-pages", slow=True)
+def related_pages(model: Model, request: FromPage) -> Suggestions:
+    """List the pages related to a page."""
+    found = model.related_pages(request.page, request.k, method=request.method, scope=request.scope)
+    return Suggestions(request.page, found)
+
+
+@route("GET", "/v1/queries-for")
+def queries_for(model: Model, request: FromPage) -> Suggestions:
+    """List the queries that describe a page."""
+    found = model.queries_for(request.page, request.k, method=request.method, scope=request.scope)
+    return Suggestions(request.page, found)
+
+
+@route(("GET", "POST"), "/v1/similar-users", slow=True, admin=True)
+def similar_users(model: Model, request: FromUser) -> Suggestions:
+    """List the users who click most like one user: as pseudonyms, or by the ids in `among`."""
+    r = request
+    found = model.similar_users(r.user, r.k, among=r.among, method=r.method, scope=r.scope)
+    return Suggestions(r.user, found)

@@ -1,0 +1,45 @@
+from pathlib import Path
+
+from trodden.cli.options import Json, K, ModelFolder, Scope
+from trodden.cli.output import print_suggestions
+from trodden.cli.relating import Nearness
+
+
+def command(
+    model: ModelFolder,
+    user: str,
+    /,
+    *,
+    k: K = 10,
+    among: Path | None = None,
+    method: Nearness = "hitting-time",
+    scope: Scope = None,
+    json: Json = False,
+) -> None:
+    """List the users who click most like one user, as pseudonyms.
+
+    Parameters
+    ----------
+    user
+        A user id, as the log spells it.
+    among
+        A list of user ids, or a table with a user column such as the log. Results are chosen from
+        these, and named by their ids.
+    """
+    from trodden.model import Model
+
+    known = None if among is None else _read_users(among)
+    found = Model(model).similar_users(user, k, among=known, method=method, scope=scope)
+    print_suggestions(user, found, json=json)
+
+
+def _read_users(path: Path) -> list[str]:
+    from dataclasses import replace
+
+    from trodden.logs.read.formats.headers import SEARCH_COLUMNS
+    from trodden.logs.read.tables import load_table
+
+    table = load_table(
+        path, {"user": replace(SEARCH_COLUMNS["user"], required=True)}, headerless=["user"]
+    )
+    return list(table["user"].unique().to_pylist())

@@ -1,0 +1,13 @@
+"""Options that the commands on the click graph share."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from trodden.search.related.methods import WalkMethod
+
+User = Annotated[str | None, Parameter(help="Personalise for this user.")]
+Ip = Annotated[str | None, Parameter(help="Personalise for the networks around this address.")]
+Segment = Annotated[str | None, Parameter(help="Personalise for this segment.")]
+Page = Annotated[str, Parameter(help="A URL or item id, as the log spells it.")]
+Nearness = Annotated[WalkMethod, Parameter(help="How to measure nearness.")]

@@ -1,0 +1,61 @@
+"""Fitting the blend: some people's next queries are predicted from the other people's log."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from trodden.arrays import Arrays, Floats
+from trodden.logs.log import Log
+from trodden.logs.partition import Partition
+from trodden.logs.workers import Workers
+from trodden.search.related.blend import guesses
+from trodden.search.related.clicks import Pages, compile_graph
+from trodden.search.related.evidence import Evidence
+from trodden.search.related.methods import plan_on_clicks
+from trodden.search.related.mixture import fit_weights
+from trodden.search.related.sample import subset
+from trodden.search.related.sessions import compile_sessions
+from trodden.search.related.walk import NO_ONE
+
+HELD_OUT = 0.25
+FEWEST_EXAMPLES = 30
+MOST_EXAMPLES = 2000
+K = 10
+
+# For each of the blend's signals: as it stands, and leaning towards popular queries.
+PRIOR: Floats = np.array([[20, 10], [25, 10], [5, 5], [4, 4], [4, 3], [5, 5]]).ravel() / 100
+
+
+def fit_blend(log: Log, sample: Partition, pages: Pages, postings: Arrays) -> Floats:
+    searches = sample.columns("searches")
+    held = searches["person_lot"] < HELD_OUT
+    people = np.bincount(searches["query"], searches["people"] * ~held, len(log.queries))
+    # The others may never have searched a query. Only its words can then predict it.
+    rows = np.flatnonzero(
+        held & (searches["previous"] >= 0) & (searches["query"] < log.queries.shown)
+    )
+    rows = rows[people[searches["query"][rows]] > 0]
+    # A person's habit counts once.
+    steps = np.stack(
+        [searches[name][rows].astype(np.uint64) for name in ("person", "previous", "query")]
+    )
+    rows = rows[np.unique(steps, axis=1, return_index=True)[1]]
+    if len(rows) < FEWEST_EXAMPLES:
+        return PRIOR
+    source, wanted = searches["previous"][rows], searches["query"][rows]
+    drawn = np.lexsort((wanted, source, searches["lot"][rows]))[:MOST_EXAMPLES]
+    source, wanted = source[drawn], wanted[drawn]
+
+    folder = sample.folder.with_name("others")
+    others = replace(log, partitions=[subset(sample, ~held, folder)], workers=Workers(folder))
+    arrays = compile_graph(others, pages) | compile_sessions(others) | postings
+    evidence = Evidence.stored(arrays, people.clip(max=2**31 - 1).astype(np.int32))
+    walk = plan_on_clicks("blend", K)
+    chances, present = np.zeros((len(drawn), len(PRIOR))), np.zeros((len(drawn), len(PRIOR)), bool)
+    for example, query in enumerate(source.tolist()):
+        key = np.frombuffer(log.queries.keys[query].as_py().encode(), np.uint8)
+        scope = int(log.queries.scope[query])
+        candidates, by_guess = guesses(evidence, query, key, scope, NO_ONE, walk, K)
+        chances[example] = by_guess[candidates == wanted[example]].sum(axis=0)
+        present[example] = by_guess.any(axis=0)
+    return fit_weights(chances, present, PRIOR)

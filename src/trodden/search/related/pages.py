@@ -1,0 +1,93 @@
+"""The walks that start or end at a page."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from trodden.search.gate import Gate
+from trodden.search.related.picture import Link
+from trodden.search.related.reader import ANYONE, Relater, Who
+from trodden.search.related.urls import is_showable, phrases_of
+from trodden.search.suggestion import Suggestion
+from trodden.text.hashing import hash_text
+from trodden.text.strings import Strings
+
+PAGES_DRAWN = 12
+PAGES_READ = 30  # for each query in the drawing
+
+
+class PageGate(Gate):
+    """A URL can spell out what a query may not."""
+
+    def __init__(self, gate: Gate, skipped_rules: list[str]) -> None:
+        super().__init__(())
+        self._gate, self._off = gate, skipped_rules
+
+    def _allows(self, text: str) -> bool:
+        phrases = () if self._gate.blocks_nothing else {text, *phrases_of(text)}
+        return is_showable(text, self._off) and all(map(self._gate.allows, phrases))
+
+
+class PageReader:
+    def __init__(self, relater: Relater) -> None:
+        self._relater, self._index = relater, relater.index
+        self._names = Strings(relater.arrays["page_data"], relater.arrays["page_offsets"])
+        first = len(self._index.people)
+        self._shown = range(first, first + len(self._names.offsets) - 1)
+        self._gate = PageGate(self._index.gate, self._index.meta["settings"]["skip_rules"])
+
+    def pages_for(
+        self, text: str, k: int, method: str, scope: str | None, who: Who
+    ) -> list[Suggestion]:
+        self._relater.need_clicks("Finding pages")
+        return self._pages_near(self._index.find(text, scope), k, method, who)
+
+    def related_pages(self, page: str, k: int, method: str, scope: str | None) -> list[Suggestion]:
+        return self._pages_near(self._find(page, scope), k, method, ANYONE)
+
+    def queries_for(self, page: str, k: int, method: str, scope: str | None) -> list[Suggestion]:
+        return self._relater.queries_near(self._find(page, scope), k, method, ANYONE)
+
+    def between(
+        self, text: str, suggestions: list[Suggestion], scope: str | None
+    ) -> tuple[list[str], list[Link]]:
+        """The pages that best join these queries, and the links to them."""
+        starts, edges = self._relater.taste.outward
+        links: dict[str, list[Link]] = defaultdict(list)
+        for query in [text, *(suggestion.text for suggestion in suggestions)]:
+            node = self._index.find(query, scope)
+            if 0 <= node < self._index.shown:  # A rare query's clicks are a few people's own.
+                likeliest = edges[starts[2 * node] : starts[2 * node + 1]][:PAGES_READ]
+                for page, share in likeliest.tolist():
+                    links[self._name(page)].append(Link(query, self._name(page), share))
+
+        def merit(page: str) -> tuple[bool, float]:
+            shares = [link.weight * (3 if link.query == text else 1) for link in links[page]]
+            return len(shares) > 1, sum(shares)
+
+        pages = list(filter(self._gate.allows, sorted(links, key=merit, reverse=True)))[
+            :PAGES_DRAWN
+        ]
+        return pages, [link for page in pages for link in links[page]]
+
+    def _pages_near(self, source: int, k: int, method: str, who: Who) -> list[Suggestion]:
+        def find(k: int) -> list[Suggestion]:
+            nodes, scores = self._relater.walk(source, method, who, self._shown, k)
+            return list(map(Suggestion, map(self._name, nodes.tolist()), scores.tolist()))
+
+        return self._gate.top(find, k)
+
+    def _name(self, node: int) -> str:
+        return self._names.text(node - self._shown.start)
+
+    def _find(self, page: str, scope: str | None) -> int:
+        """The node of a page, shown or not, or -1."""
+        self._relater.need_clicks("Starting from a page")
+        arrays = self._relater.arrays
+        wanted = np.uint64(hash_text(arrays["page_key"], page.strip()))
+        start, end = (
+            arrays["page_hashes"].searchsorted(wanted, side) for side in ("left", "right")
+        )
+        nodes = arrays["page_nodes"][start:end]
+        nodes = nodes[arrays["scope"][nodes] == self._index.scopes.get(scope, -1)]
+        return int(nodes[0]) if len(nodes) else -1

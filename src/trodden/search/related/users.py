@@ -1,0 +1,64 @@
+"""Similar users, by a walk on the graph of users and the pages that they clicked."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+
+from trodden.arrays import Hashes
+from trodden.errors import ModelError
+from trodden.search.related.edges import spans
+from trodden.search.related.reader import Relater
+from trodden.search.related.walker import Walker
+from trodden.search.suggestion import Suggestion
+
+
+class UserReader:
+    """Few sites ask this, so the graph is laid out on first use and not in every build."""
+
+    def __init__(self, relater: Relater) -> None:
+        self._relater = relater
+        self._graph = lru_cache(maxsize=4)(self._lay_out)
+
+    def pseudonym(self, user: str) -> str:
+        return f"{self._relater.hash_of('user', user):016x}"
+
+    def similar(
+        self, user: str, k: int, among: Iterable[str] | None, method: str, scope: str | None
+    ) -> list[Suggestion]:
+        self._relater.need_clicks("Finding similar users")
+        if "user" not in self._relater.index.meta["report"]["columns"]:
+            raise ModelError("Finding similar users needs a log with a user column.")
+        users, walker = self._graph(self._relater.index.scopes.get(scope, -1))
+        source = np.flatnonzero(users == np.uint64(self._relater.hash_of("user", user)))
+        if not len(source):
+            return []
+        nodes, scores = walker.scores(int(source[0]), method, k)
+        nodes, scores = nodes[nodes < len(users)], scores[nodes < len(users)]
+        names = None if among is None else {self.pseudonym(other): str(other) for other in among}
+        found = (
+            Suggestion(f"{other:016x}", score)
+            for other, score in zip(users[nodes].tolist(), scores.tolist(), strict=True)
+        )
+        if names is not None:
+            found = (Suggestion(names[s.text], s.score) for s in found if s.text in names)
+        return [suggestion for suggestion, _ in zip(found, range(k), strict=False)]
+
+    def _lay_out(self, scope: int) -> tuple[Hashes, Walker]:
+        backoff, arrays = self._relater.backoff, self._relater.arrays
+        is_user = backoff.starts >= arrays["first_user_click"][0]
+        lengths = (backoff.ends - backoff.starts)[is_user]
+        clicks = backoff.clicks[spans(backoff.starts[is_user], lengths)]
+        user = np.repeat(np.arange(len(lengths)), lengths)
+        here = arrays["scope"][clicks["page"]] == scope
+        user, clicks = user[here], clicks[here]
+        page = clicks["page"] - len(self._relater.index.people)
+        # Users go by what they clicked, so that hashes settle no tie between different ones.
+        order = np.lexsort(
+            [-np.bincount(user, by, len(lengths)) for by in (page, clicks["clicks"])]
+        )
+        nodes = len(order) + int(page.max(initial=0)) + 1
+        walker = Walker(
+            np.argsort(order)[user], len(order) + page, clicks["clicks"], nodes, bipartite=True
+        )
+        return backoff.classes[is_user][order], walker
