@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import chain, repeat, takewhile
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,6 +20,7 @@ import xxhash
 from trodden.errors import InputError
 
 BLOCK_BYTES = 4 << 20
+SAMPLE_BYTES = 1 << 18
 MAX_LINE_BYTES = 4 << 20
 
 _BYTE_ORDER_MARKS = {
@@ -76,7 +78,7 @@ class File:
         return digest.hexdigest()
 
     def first_lines(self, encoding: str | None) -> list[str]:
-        text = next(self.blocks(encoding, size=1 << 18), b"").decode()
+        text = next(self.blocks(encoding, size=SAMPLE_BYTES), b"").decode()
         if 4 * text.count("\0") > len(text):
             raise InputError(f"{self} is not text, or needs an option like --encoding utf-16le.")
         return text.split("\n")[:-1]
@@ -116,7 +118,9 @@ class File:
             with self.open() as stream:
                 if head.startswith(codecs.BOM_UTF8):
                     stream.read(len(codecs.BOM_UTF8))
-                chunks = iter(lambda: stream.read(size or BLOCK_BYTES), b"")
+                # A small first chunk makes a look at the start of a file cheap.
+                sizes = chain([min(SAMPLE_BYTES, size or BLOCK_BYTES)], repeat(size or BLOCK_BYTES))
+                chunks = takewhile(bool, map(stream.read, sizes))
                 if codecs.lookup(encoding).name == "utf-8":
                     yield from chunks
                 else:

@@ -36,10 +36,14 @@ def find_layout(
 ) -> Layout:
     """The header is the first of the rows that name the most roles, required ones above all."""
     named = {role: name for role, name in chosen.items() if not name.isdecimal()}
+    usual = (name for role, column in columns.items() for name in (role, *column.names))
+    known = set(map(header_key, [*usual, *named.values()]))
     best, most = 0, (0, 0)
     for number, row in enumerate(rows):
         if number >= SAMPLE_ROWS and len(_filled(rows[number - 1])) > 1:
             continue  # Further down, a header can only follow a gap or a title.
+        if known.isdisjoint(map(header_key, row)):
+            continue
         # Usual names count too: a header is still one when it lacks a chosen column.
         roles = candidates(row, columns, {}).keys() | candidates(row, columns, named).keys()
         merit = (sum(columns[role].required for role in roles), len(roles))
