@@ -1,16 +1,18 @@
 """Running work on a Dask cluster."""
 
 import os
-from collections.abc import Callable, Iterator
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 from trodden.errors import Error, InputError, MissingExtraError
 
 if TYPE_CHECKING:
-    from distributed import Client, Future
+    from distributed import Client
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -43,30 +45,32 @@ def connect(address: str) -> Iterator["Client"]:
         yield stack.enter_context(client)
 
 
+def map_in_order(client: "Client", task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Run a task for each item. If a worker dies, Dask runs its tasks again elsewhere."""
+    from distributed import KilledWorker
+
+    # What the task closes over travels once, as a result that Dask can make again.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # about its size
+        shared = client.submit(Opaque.itself, Opaque(task), pure=False)
+    futures = deque(client.submit(_call, shared, Opaque(item), pure=False) for item in items)
+    try:
+        while futures:
+            yield futures.popleft().result()
+    except KilledWorker:
+        raise Error("One task killed several workers. They may have too little memory.") from None
+    except CancelledError as error:
+        raise Error(f"The cluster dropped the work: {error}") from None
+
+
 @dataclass
 class Opaque(Generic[T]):
     """Keeps Dask from looking inside an argument for keys, tasks or collections."""
 
     value: T
 
+    def itself(self) -> Self:
+        return self
 
-def identity(value: T) -> T:
-    return value
 
-
-def call(task: Opaque[Callable[[T], R]], item: Opaque[T]) -> R:
+def _call(task: Opaque[Callable[[T], R]], item: Opaque[T]) -> R:
     return task.value(item.value)
-
-
-def result(future: "Future") -> Any:
-    """Dask runs a task again when its worker dies. This names the cause if it gives up."""
-    from distributed import KilledWorker
-
-    try:
-        return future.result()
-    except KilledWorker:
-        raise Error(
-            "One task killed several workers in turn. They probably have too little memory."
-        ) from None
-    except CancelledError as error:
-        raise Error(f"The cluster dropped the work: {error}") from None

@@ -29,17 +29,7 @@ class Workers:
 
     def map(self, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """The results, in order."""
-        if self.client is None:
-            yield from map(task, items)
-            return
-        # As data, so that what the task closes over travels once, and not through the graph.
-        packed = self.client.submit(cluster.identity, cluster.Opaque(task), pure=False)
-        futures = [
-            self.client.submit(cluster.call, packed, cluster.Opaque(item), pure=False)
-            for item in items
-        ]
-        while futures:
-            yield cluster.result(futures.pop(0))
+        return cluster.map_in_order(self.client, task, items) if self.client else map(task, items)
 
 
 @contextmanager

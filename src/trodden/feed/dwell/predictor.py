@@ -1,0 +1,80 @@
+"""Predicting and explaining a page's dwell time from the `dwell` part of a model."""
+
+import msgspec
+import numpy as np
+import xxhash
+
+from trodden.arrays import Floats
+from trodden.errors import InputError
+from trodden.feed.survival.trees import Trees
+from trodden.store.reading import Snapshot
+
+PART = "dwell"
+_DRIVERS = 5
+
+
+class Report(msgspec.Struct):
+    views: int
+    pages: int
+    skipped: dict[str, int]
+    threshold: float
+    concordance: float  # on held-out pages, taken as new; 0.5 is chance
+    importance: dict[str, float]  # the concordance lost without each feature
+
+
+class Driver(msgspec.Struct):
+    feature: str
+    value: float
+    effect: float  # on the probability, against other pages' values of this feature
+
+
+class Dwell(msgspec.Struct):
+    threshold: float  # seconds
+    probability: float  # of staying longer than that
+    expected: float  # seconds
+    drivers: list[Driver]
+
+
+def url_hash(url: str) -> int:
+    return xxhash.xxh3_64_intdigest(url.encode(errors="replace"))
+
+
+def check_threshold(threshold: float) -> None:
+    if not 0 <= threshold < np.inf:
+        raise InputError(f"The threshold is a number of seconds, not {threshold!r}.")
+
+
+class Predictor:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.report = msgspec.convert(snapshot.meta(PART)["report"], Report)
+        self.trees = Trees.from_arrays(snapshot.arrays(PART, "forest"))
+        self._names: list[str] = snapshot.meta(PART)["features"]
+        self._pages = snapshot.arrays(PART, "pages")
+
+    def features(self, html: str | bytes, url: str = "", ad: str | None = None) -> Floats:
+        """One row. A URL that was seen in training brings its past."""
+        from trodden.feed.dwell.features import describe
+
+        description, urls = describe(html, url), self._pages["urls"]
+        wanted = np.uint64(url_hash(url))
+        place = min(np.searchsorted(urls, wanted), len(urls) - 1)
+        past = self._pages["past"][place] * (1 if urls[place] == wanted else np.nan)
+        return np.array([[*description.numbers, *description.similarities(ad), *past]], np.float32)
+
+    def predict(self, row: Floats, threshold: float | None, *, explain: bool) -> Dwell:
+        threshold = self.report.threshold if threshold is None else threshold
+        check_threshold(threshold)
+        probability = float(self.trees.probability_beyond(row, threshold)[0])
+        drivers = self._drivers(row, threshold, probability) if explain else []
+        return Dwell(threshold, probability, float(self.trees.expected_dwell(row)[0]), drivers)
+
+    def _drivers(self, row: Floats, threshold: float, probability: float) -> list[Driver]:
+        reference, known = self._pages["reference"], np.flatnonzero(~np.isnan(row[0]))
+        altered = np.tile(row, (len(known), len(reference), 1))
+        altered[np.arange(len(known)), :, known] = reference.T[known]
+        others = self.trees.probability_beyond(altered.reshape(-1, row.size), threshold)
+        effects = probability - others.reshape(len(known), -1).mean(axis=1)
+        return [
+            Driver(self._names[known[i]], float(row[0, known[i]]), float(effects[i]))
+            for i in np.argsort(-np.abs(effects))[:_DRIVERS]
+        ]

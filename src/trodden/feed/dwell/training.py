@@ -1,0 +1,142 @@
+"""Learning dwell times from pages, and publishing the `dwell` part of a model."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from trodden import feed
+from trodden.arrays import Array, Bools, Floats, Ints
+from trodden.crawl.markup.limits import PageError
+from trodden.errors import InputError
+from trodden.feed.dwell.features import AD_NAMES, NAMES, PAGE_NAMES, PAST_NAMES, describe
+from trodden.feed.dwell.predictor import PART, Report, check_threshold, url_hash
+from trodden.feed.dwell.reading import read_pages, read_views
+from trodden.logs.events import Tally
+from trodden.logs.read.tables import ReadOptions, Table
+from trodden.store.remote import Location, writable
+from trodden.store.writing import draft
+
+BOUNCE_SECONDS = 5
+FEWEST_PAGES, FEWEST_VIEWS = 10, 100
+_REFERENCE_PAGES = 64
+_MOST_TESTED = 5000
+
+
+def train(
+    views: Table,
+    folder: Location,
+    *,
+    pages: Table | Sequence[Table] = (),
+    threshold: float = 30,
+    options: ReadOptions | None = None,
+    cluster: str | None = None,
+    progress: Callable[[str], None] = lambda step: None,
+) -> Report:
+    """`views` has a `url` and a `dwell` in seconds, and may have `censored`, `ad` and `time`.
+
+    `pages` holds the HTML of those URLs, unless `views` has an `html` column too.
+    """
+    check_threshold(threshold)
+    tally = Tally()
+    progress("Reading views and pages")
+    table = read_views(views, options or ReadOptions(), tally)
+    sources = pages if isinstance(pages, Sequence) and not isinstance(pages, str) else [pages]
+    rows, page, urls = _describe_views(table, sources or [views])
+    found = page >= 0
+    tally.skipped += Counter({"no readable page for the URL": int((~found).sum())})
+    if len(urls) < FEWEST_PAGES or found.sum() < FEWEST_VIEWS:
+        raise InputError(
+            f"Only {found.sum():,} of {len(found):,} views, of {len(urls):,} pages, have a page "
+            f"with the same URL. It takes {FEWEST_VIEWS} views of {FEWEST_PAGES} pages."
+        )
+    rows, page, seconds = rows[found], page[found], table["dwell"].to_numpy()[found]
+    censored = table["censored"].fill_null(False).to_numpy()[found]
+    outcomes = np.rec.fromarrays([~censored, seconds])
+    before, now = _history(page, seconds, censored)
+    random = np.random.default_rng(0)
+    # Half of the views go without their page's past, or the forest would be lost on a new page.
+    knows_past = random.random(len(page)) < 0.5
+    rows[knows_past, -len(PAST_NAMES) :] = before[knows_past]
+
+    def grow(mask: Bools) -> Any:
+        leaf = int(np.clip(mask.sum() // 200, 15, 200))  # Large leaves keep probabilities honest.
+        forest = feed.SurvivalForest(min_samples_leaf=leaf, cluster=cluster, random_state=0)
+        return forest.fit(rows[mask], outcomes[mask])
+
+    progress("Testing on a fifth of the pages")
+    held_out = (random.permutation(len(urls)) % 5 == 0)[page]
+    tested = random.permutation(np.flatnonzero(held_out))[:_MOST_TESTED]
+    as_new = rows.copy()
+    as_new[:, -len(PAST_NAMES) :] = np.nan
+    score, importance = _test(grow(~held_out), as_new[tested], outcomes[tested], page[tested])
+    progress("Growing the forest")
+    report = Report(len(page), len(urls), dict(tally.skipped), threshold, score, importance)
+    hashes = np.array(list(map(url_hash, urls)), np.uint64)
+    order, firsts = np.argsort(hashes), np.unique(page, return_index=True)[1]
+    reference = as_new[random.permutation(firsts)[:_REFERENCE_PAGES]]
+    forest = grow(np.ones(len(page), bool))
+    with writable(Path(folder)) as local, draft(local, PART) as part:
+        part.add_arrays("forest", forest.to_arrays())
+        part.add_arrays("pages", {"urls": hashes[order], "past": now[order], "reference": reference})
+        part.publish({"report": report, "features": NAMES})
+    return report
+
+
+def _describe_views(views: pa.Table, sources: Sequence[Table]) -> tuple[Floats, Ints, list[str]]:
+    """A row of features for each view; its page's number, or -1; and the pages' URLs."""
+    numbered = views.append_column("view", [np.arange(len(views))])
+    groups = numbered.group_by(["url", "ad"]).aggregate([("view", "list")])
+    wanted: dict[str, list[tuple[str | None, list[int]]]] = {}
+    for group in groups.to_pylist():
+        wanted.setdefault(group["url"], []).append((group["ad"], group["view_list"]))
+    rows, page = np.full((len(views), len(NAMES)), np.nan, np.float32), np.full(len(views), -1)
+    urls: list[str] = []
+    for url, html in read_pages(sources):
+        if url not in wanted:
+            continue
+        try:
+            description = describe(html, url)
+        except PageError:
+            continue
+        for ad, members in wanted.pop(url):
+            features = [*description.numbers, *description.similarities(ad)]
+            rows[members, : len(PAGE_NAMES) + len(AD_NAMES)], page[members] = features, len(urls)
+        urls.append(url)
+    return rows, page, urls
+
+
+def _history(page: Ints, seconds: Floats, censored: Bools) -> tuple[Floats, Floats]:
+    """The features of a page's past: just before each view, and for each page after all views."""
+    order = np.argsort(page, kind="stable")
+    bounced = (seconds < BOUNCE_SECONDS) & ~censored
+    values = np.column_stack((np.ones(len(page)), np.log1p(seconds), bounced))[order]
+    sums = np.concatenate((np.zeros((1, 3)), np.cumsum(values, axis=0)))
+    starts = np.searchsorted(page[order], np.arange(page.max() + 2))
+    before = np.empty_like(values)
+    before[order] = sums[:-1] - sums[starts[page[order]]]
+
+    def features(totals: Floats) -> Floats:
+        views = np.where(totals[:, 0] > 0, totals[:, 0], np.nan)
+        return np.column_stack((views, np.expm1(totals[:, 1] / views), totals[:, 2] / views))
+
+    return features(before), features(np.diff(sums[starts], axis=0)).astype(np.float32)
+
+
+def _test(forest: Any, rows: Floats, outcomes: Array, page: Ints) -> tuple[float, dict[str, float]]:
+    """The concordance, and how much of it is lost when the pages swap each feature."""
+    score = forest.score(rows, outcomes)
+    random = np.random.default_rng(0)
+    _, firsts, place = np.unique(page, return_index=True, return_inverse=True)
+    importance = {}
+    for column, name in enumerate(NAMES):
+        if len(np.unique(rows[:, column])) > 1:
+            swapped = rows.copy()
+            swapped[:, column] = rows[random.permutation(firsts)[place], column]
+            importance[name] = score - forest.score(swapped, outcomes)
+    if np.isnan(score):
+        raise InputError("The dwell times are all equal or censored, so there is nothing to learn.")
+    return score, dict(sorted(importance.items(), key=lambda item: -item[1]))

@@ -1,0 +1,167 @@
+"""Growing one tree.
+
+The exact log-rank statistic costs a pass over all times at every cut. Here each row gets one
+number for its node, its Nelson-Aalen hazard: the events expected of it. A cut is then scored from
+histograms of observed (O) and expected (E) events, as (O - E)² · (1/E_left + 1/E_right). Rows stay
+in time order, so the hazard takes one pass.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trodden.arrays import Array, Bools, Bytes, Floats, Ints
+from trodden.feed.survival.trees import LEAF, NODE, STEP
+from trodden.jit import kernel
+
+MISSING = 63  # the bin after those of the values
+SHARE = 0.632  # of the rows, for each tree: as many as a bootstrap sample has distinct ones
+
+
+class Sample(NamedTuple):
+    """Training rows, sorted by time."""
+
+    bins: Bytes  # (features, rows)
+    cuts: Floats  # (features, MISSING): the largest value of each bin
+    moment: Ints  # equal for equal times
+    event: Bools
+    period: Bytes  # the row's place on the grid of times
+    later_events: Floats  # the share of all events that are no earlier than the row
+
+
+class Tree(NamedTuple):
+    nodes: Array
+    steps: Array
+    gains: Floats  # by feature
+    in_bag: Bools
+
+
+@kernel
+def grow(sample: Sample, least: int, tried: int, max_depth: int, seed: int) -> Tree:
+    np.random.seed(seed)  # Numba's generator is per thread.
+    features, size = sample.bins.shape
+    in_bag, rows = np.zeros(size, np.bool_), np.empty(size, np.uint32)
+    wanted, taken = max(1, round(SHARE * size)), 0
+    for row in range(size):
+        if np.random.random() * (size - row) < wanted - taken:
+            in_bag[row], rows[taken] = True, row
+            taken += 1
+
+    nodes, steps = np.zeros(2 * (taken // least) + 1, NODE), np.zeros(taken, STEP)
+    spans = np.zeros((len(nodes), 3), np.int64)  # each node's start, end and depth
+    spans[0, 1] = taken
+    observed, expected, spare = np.empty(taken), np.empty(taken), np.empty(taken, np.uint32)
+    histogram, gains, order = np.empty((MISSING + 1, 3)), np.zeros(features), np.arange(features)
+    count, current, written = 1, 0, 0
+    while current < count:
+        node = nodes[current]
+        start, end, depth = spans[current, 0], spans[current, 1], spans[current, 2]
+        mine, best, cut = rows[start:end], 0.0, 0
+        if end - start >= 2 * least and depth < max_depth:
+            _hazards(sample, mine, observed, expected)
+            for attempt in range(features):
+                if attempt >= tried and best > 0:
+                    break
+                other = np.random.randint(attempt, features)
+                order[attempt], order[other] = order[other], order[attempt]
+                _fill(histogram, sample.bins[order[attempt]], mine, observed, expected)
+                score, last_left, missing_left = _best_cut(histogram, least)
+                if score > best:
+                    best, cut = score, last_left
+                    node["feature"], node["missing_left"] = order[attempt], missing_left
+        if best > 0:
+            gains[node["feature"]] += best
+            node["value"], node["first"] = sample.cuts[node["feature"], cut], count
+            middle = start + _divide(sample.bins[node["feature"]], mine, cut, node["missing_left"], spare)
+            spans[count, 0], spans[count, 1], spans[count, 2] = start, middle, depth + 1
+            spans[count + 1, 0], spans[count + 1, 1], spans[count + 1, 2] = middle, end, depth + 1
+            count += 2
+        else:
+            risk, length = _leaf(sample, mine, steps[written:])
+            node["feature"], node["value"], node["first"], node["steps"] = LEAF, risk, written, length
+            written += length
+        current += 1
+    return Tree(nodes[:count].copy(), steps[:written].copy(), gains, in_bag)
+
+
+@kernel(_nrt=False)
+def _hazards(sample: Sample, rows: Ints, observed: Floats, expected: Floats) -> None:
+    hazard, events, tied_from = 0.0, 0.0, 0
+    for i in range(len(rows)):
+        observed[i] = sample.event[rows[i]]
+        events += observed[i]
+        if i + 1 == len(rows) or sample.moment[rows[i + 1]] != sample.moment[rows[i]]:
+            hazard += events / (len(rows) - tied_from)
+            for j in range(tied_from, i + 1):
+                expected[j] = hazard
+            events, tied_from = 0.0, i + 1
+
+
+@kernel(_nrt=False)
+def _fill(histogram: Floats, bins: Bytes, rows: Ints, observed: Floats, expected: Floats) -> None:
+    for place in range(MISSING + 1):
+        histogram[place, 0] = histogram[place, 1] = histogram[place, 2] = 0.0
+    for i in range(len(rows)):
+        place = bins[rows[i]]
+        histogram[place, 0] += 1.0
+        histogram[place, 1] += observed[i]
+        histogram[place, 2] += expected[i]
+
+
+@kernel(_nrt=False)
+def _best_cut(histogram: Floats, least: int) -> tuple[float, int, bool]:
+    """The best score, the last bin that goes left, and whether missing values do."""
+    size = total = 0.0
+    for place in range(MISSING + 1):
+        size += histogram[place, 0]
+        total += histogram[place, 2]
+    best, cut, missing_left = 1e-9, -1, False
+    has_missing = histogram[MISSING, 0] > 0
+    for side in range(1 + has_missing):
+        count = side * histogram[MISSING, 0]
+        observed, expected = side * histogram[MISSING, 1], side * histogram[MISSING, 2]
+        for place in range(MISSING):
+            count += histogram[place, 0]
+            observed += histogram[place, 1]
+            expected += histogram[place, 2]
+            if size - count < least:
+                break
+            variance = expected * (total - expected) / total
+            if count >= least and variance > 1e-9 and (observed - expected) ** 2 > best * variance:
+                best, cut = (observed - expected) ** 2 / variance, place
+                missing_left = side == 1 if has_missing else 2 * count > size
+    return best if cut >= 0 else 0.0, cut, missing_left
+
+
+@kernel(_nrt=False)
+def _divide(bins: Bytes, rows: Ints, cut: int, missing_left: bool, spare: Ints) -> int:
+    """Move the rows that go left to the front, keeping their order, and return their number."""
+    left = right = 0
+    for i in range(len(rows)):
+        row = rows[i]
+        goes_left = (bins[row] <= cut) | ((bins[row] == MISSING) & missing_left)
+        rows[left] = spare[right] = row  # Both, so that there is no branch to mispredict.
+        left += goes_left
+        right += 1 - goes_left
+    for i in range(right):
+        rows[left + i] = spare[i]
+    return left
+
+
+@kernel(_nrt=False)
+def _leaf(sample: Sample, rows: Ints, steps: Array) -> tuple[float, int]:
+    """Write the drops of the Kaplan-Meier curve. Return the risk, and how many were written."""
+    survival, risk, events, tied_from, length = 1.0, 0.0, 0.0, 0, 0
+    for i in range(len(rows)):
+        row = rows[i]
+        events += sample.event[row]
+        if i + 1 == len(rows) or sample.moment[rows[i + 1]] != sample.moment[row]:
+            if events > 0:
+                hazard = events / (len(rows) - tied_from)
+                length += length == 0 or steps[length - 1]["period"] != sample.period[row]
+                steps[length - 1]["period"] = sample.period[row]
+                steps[length - 1]["drop"] += survival * hazard
+                survival *= 1 - hazard
+                risk += hazard * sample.later_events[row]
+            events, tied_from = 0.0, i + 1
+    return risk, length

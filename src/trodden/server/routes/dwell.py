@@ -1,0 +1,28 @@
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from trodden.feed.dwell.predictor import Dwell
+from trodden.model import Model
+from trodden.server.routing import route
+from trodden.server.shapes import Text
+
+
+class LandingPage(Struct):
+    html: str
+    url: Annotated[str, Meta(max_length=8192)] = ""
+    ad: Text | None = None
+    threshold: Annotated[float, Meta(ge=0, le=1e9, description="Seconds.")] | None = None
+    explain: bool = False
+
+
+@route("POST", "/v1/dwell", slow=True)
+def dwell(model: Model, request: LandingPage) -> Dwell:
+    """Predict how long a page will be read. Nothing is fetched."""
+    return model.dwell(
+        request.html,
+        url=request.url,
+        ad=request.ad,
+        threshold=request.threshold,
+        explain=request.explain,
+    )
