@@ -36,7 +36,9 @@ def generated(rows: int) -> tuple[Floats, Array]:
     return X, np.rec.fromarrays([dwell <= cutoff, np.minimum(dwell, cutoff).round(1) + 0.1])
 
 
-def ranger(rule: str, trees: int, X: Floats, y: Array, test: Floats, rounds: int = 1) -> tuple[float, Floats]:
+def ranger(
+    rule: str, trees: int, X: Floats, y: Array, test: Floats, rounds: int = 1
+) -> tuple[float, Floats]:
     rscript = conda("r-ranger", "r-survival") / "bin" / "Rscript"
     with TemporaryDirectory() as folder:
         files = [Path(folder, name) for name in ("train.csv", "test.csv", "risks.txt")]
@@ -51,7 +53,9 @@ def ranger(rule: str, trees: int, X: Floats, y: Array, test: Floats, rounds: int
 
 
 def scikit_survival(trees: int) -> RandomSurvivalForest:
-    return RandomSurvivalForest(trees, min_samples_leaf=15, n_jobs=-1, random_state=0, low_memory=True)
+    return RandomSurvivalForest(
+        trees, min_samples_leaf=15, n_jobs=-1, random_state=0, low_memory=True
+    )
 
 
 def speed(bench: Bench) -> Iterator[Row]:
@@ -77,8 +81,12 @@ def quality(bench: Bench) -> Iterator[Row]:
         filled = pd.get_dummies(X, dtype=float)
         filled = filled.fillna(filled[train].median()).to_numpy()
         risks = {
-            "scikit-survival": scikit_survival(trees).fit(filled[train], y[train]).predict(filled[test]),
-            "ranger, extratrees": ranger("extratrees", trees, filled[train], y[train], filled[test])[1],
+            "scikit-survival": scikit_survival(trees)
+            .fit(filled[train], y[train])
+            .predict(filled[test]),
+            "ranger, extratrees": ranger(
+                "extratrees", trees, filled[train], y[train], filled[test]
+            )[1],
         }
         for peer, risk in risks.items():
             theirs = concordance(y["f0"][test], y["f1"][test], risk)

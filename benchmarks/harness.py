@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -58,6 +59,19 @@ def cached(name: str, make: Callable[[Path], object]) -> Path:
                 make(draft)
                 draft.rename(path)
     return path
+
+
+def conda(*packages: str) -> Path:
+    """An environment with these packages from conda-forge, named after the first."""
+    name = packages[0].partition("=")[0]
+    home = WORK / name
+    if not any(home.glob(f"conda-meta/{name}-*.json")):
+        if not shutil.which("micromamba"):
+            raise UnavailableError(f"this needs micromamba on the PATH, to install {name}.")
+        install = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(home)]
+        if subprocess.call([*install, "--override-channels", "-c", "conda-forge", *packages]):
+            raise UnavailableError(f"micromamba could not install {name}.")
+    return home
 
 
 def built(log: Path, **options: Any) -> Path:

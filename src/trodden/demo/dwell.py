@@ -23,5 +23,8 @@ def generate(pages: int = 200, views: int = 4000, seed: int = 0) -> tuple[pa.Tab
     page = random.integers(pages, size=views)
     typical = 12 * np.sqrt(paragraphs) * np.exp(0.7 * mobile - 0.12 * inputs)
     seconds = typical[page] * random.weibull(1.3, views)
-    outcomes = {"dwell": seconds.clip(max=_LONGEST_MEASURED), "censored": seconds > _LONGEST_MEASURED}
+    outcomes = {
+        "dwell": seconds.clip(max=_LONGEST_MEASURED),
+        "censored": seconds > _LONGEST_MEASURED,
+    }
     return pa.table({"url": urls[page], **outcomes}), pa.table({"url": urls, "html": html})

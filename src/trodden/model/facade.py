@@ -2,13 +2,14 @@
 
 from trodden.model.answering import Answering
 from trodden.model.completing import Completing
+from trodden.model.dwelling import Dwelling
 from trodden.model.recommending import Recommending
 from trodden.model.relating import Relating
 from trodden.model.understanding import Understanding
 from trodden.store.remote import Location
 
 
-class Model(Completing, Relating, Understanding, Recommending, Answering):
+class Model(Completing, Relating, Understanding, Recommending, Dwelling, Answering):
     """A model folder as it was when opened. It is safe to share between threads."""
 
 

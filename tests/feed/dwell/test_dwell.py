@@ -23,7 +23,17 @@ def folder(tmp_path_factory):
     records = [{"url": "https://walks.example/gone", "status": 404}, *pages.to_pylist()]
     (folder / "crawl.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
     pyarrow.csv.write_csv(views, folder / "views.csv")
-    main(["dwell", "train", f"{folder}/views.csv", "--pages", f"{folder}/crawl.jsonl", "-o", f"{folder}/m"])
+    main(
+        [
+            "dwell",
+            "train",
+            f"{folder}/views.csv",
+            "--pages",
+            f"{folder}/crawl.jsonl",
+            "-o",
+            f"{folder}/m",
+        ]
+    )
     return folder
 
 
@@ -53,17 +63,23 @@ def test_a_past_helps_a_known_page_but_does_not_leak_into_the_test(tmp_path):
     random = np.random.default_rng(0)
     page = random.integers(40, size=3000)
     seconds = random.exponential(np.where(page % 2, 5, 90))
-    report = train(pa.table({"url": page.astype(str), "dwell": seconds, "html": [GOOD] * 3000}), tmp_path)
+    report = train(
+        pa.table({"url": page.astype(str), "dwell": seconds, "html": [GOOD] * 3000}), tmp_path
+    )
     model = trodden.open(tmp_path)
     assert report.concordance == 0.5
-    assert model.dwell(GOOD, url="0").probability > 0.6 > 0.1 > model.dwell(GOOD, url="1").probability
+    assert (
+        model.dwell(GOOD, url="0").probability > 0.6 > 0.1 > model.dwell(GOOD, url="1").probability
+    )
 
 
 def test_the_commands_and_the_server_agree(folder, capsys):
     (folder / "good.html").write_text(GOOD)
     for command in ("predict", "explain"):
         image = folder / f"{command}.png"
-        main(["dwell", command, f"{folder}/m", f"{folder}/good.html", "--json", "--plot", str(image)])
+        main(
+            ["dwell", command, f"{folder}/m", f"{folder}/good.html", "--json", "--plot", str(image)]
+        )
         assert image.stat().st_size > 1000
     printed = [json.loads(line)["probability"] for line in capsys.readouterr().out.splitlines()]
     with serving(folder / "m") as client:

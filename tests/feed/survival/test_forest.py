@@ -5,12 +5,12 @@ from distributed import LocalCluster
 from sklearn.model_selection import cross_val_score
 
 import trodden
+from trodden.arrays import read_only
 from trodden.feed import SurvivalForest
 from trodden.feed.survival.concordance import concordance
 from trodden.feed.survival.growing import grow
 from trodden.feed.survival.preparing import make_sample
 from trodden.feed.survival.trees import LEAF, as_rows, find_leaves
-from trodden.arrays import read_only
 
 
 def exponential(seed, rows=1500):
@@ -34,12 +34,18 @@ def test_a_stump_agrees_with_direct_log_rank_and_kaplan_meier(seed):
     random = np.random.default_rng(seed)
     X = random.integers(8, size=(150, 3)).astype(float)
     X[random.random(X.shape) < 0.1 * (seed % 2)] = np.nan
-    X, time, event = as_rows(X), np.sort(random.integers(1, 20, 150)) * 1.0, random.random(150) < 0.7
+    X, time, event = (
+        as_rows(X),
+        np.sort(random.integers(1, 20, 150)) * 1.0,
+        random.random(150) < 0.7,
+    )
     sample, periods = make_sample(X, event, time)
     tree = grow(sample._make(map(read_only, sample)), 10, 3, 1, seed)
     X, time, event = as_rows(X[tree.in_bag]), time[tree.in_bag], event[tree.in_bag]
 
-    sides = [(x <= cut) | (np.isnan(x) & nan) for x in X.T for cut in range(8) for nan in (False, True)]
+    sides = [
+        (x <= cut) | (np.isnan(x) & nan) for x in X.T for cut in range(8) for nan in (False, True)
+    ]
     best = max(log_rank(event, time, left) for left in sides if 10 <= left.sum() <= len(X) - 10)
     leaves = find_leaves(read_only(tree.nodes), X)
     assert tree.gains.sum() == pytest.approx(best) == log_rank(event, time, leaves == 1)
@@ -47,7 +53,9 @@ def test_a_stump_agrees_with_direct_log_rank_and_kaplan_meier(seed):
         mine, node = leaves == leaf, tree.nodes[leaf]
         steps = tree.steps[node["first"] :][: node["steps"]]
         times = periods[steps["period"], 2]
-        curve = np.cumprod([1 - (event & (time == t))[mine].sum() / (time[mine] >= t).sum() for t in times])
+        curve = np.cumprod(
+            [1 - (event & (time == t))[mine].sum() / (time[mine] >= t).sum() for t in times]
+        )
         assert times.tolist() == np.unique(time[mine & event]).tolist()
         assert 1 - np.cumsum(steps["drop"]) == pytest.approx(curve, abs=1e-6)
 
@@ -55,7 +63,9 @@ def test_a_stump_agrees_with_direct_log_rank_and_kaplan_meier(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_concordance_agrees_with_all_pairs(seed):
     event, time, risk = np.random.default_rng(seed).integers((2, 9, 6), size=(80, 3)).T
-    known = (event[:, None] == 1) & ((time[:, None] < time) | ((time[:, None] == time) & (event == 0)))
+    known = (event[:, None] == 1) & (
+        (time[:, None] < time) | ((time[:, None] == time) & (event == 0))
+    )
     agreement = (np.sign(risk[:, None] - risk) + 1) / 2
     assert concordance(event == 1, time, risk) == pytest.approx(agreement[known].mean())
 
@@ -91,7 +101,9 @@ def test_threads_and_a_cluster_grow_the_same_forest():
     options = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **options) as cluster:
         ways = [{"n_jobs": 1}, {"n_jobs": 2}, {"cluster": cluster.scheduler_address}]
-        one, *others = (SurvivalForest(8, random_state=3, **way).fit(X, y).predict(X) for way in ways)
+        one, *others = (
+            SurvivalForest(8, random_state=3, **way).fit(X, y).predict(X) for way in ways
+        )
     assert all((one == other).all() for other in others)
 
 
@@ -101,7 +113,13 @@ def test_it_cross_validates():
 
 @pytest.mark.parametrize(
     ("X", "event", "time"),
-    [([[1]], [True], [-1.0]), ([[1]], [False], [1.0]), ([[1], [2]], [True], [1.0]), ([1], [True], [1.0]), ([[1]], [1], [1.0])],
+    [
+        ([[1]], [True], [-1.0]),
+        ([[1]], [False], [1.0]),
+        ([[1], [2]], [True], [1.0]),
+        ([1], [True], [1.0]),
+        ([[1]], [1], [1.0]),
+    ],
 )
 def test_bad_input_is_refused(X, event, time):
     with pytest.raises(trodden.InputError):

@@ -81,7 +81,9 @@ def train(
     forest = grow(np.ones(len(page), bool))
     with writable(Path(folder)) as local, draft(local, PART) as part:
         part.add_arrays("forest", forest.to_arrays())
-        part.add_arrays("pages", {"urls": hashes[order], "past": now[order], "reference": reference})
+        part.add_arrays(
+            "pages", {"urls": hashes[order], "past": now[order], "reference": reference}
+        )
         part.publish({"report": report, "features": NAMES})
     return report
 

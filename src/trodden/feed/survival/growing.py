@@ -72,13 +72,20 @@ def grow(sample: Sample, least: int, tried: int, max_depth: int, seed: int) -> T
         if best > 0:
             gains[node["feature"]] += best
             node["value"], node["first"] = sample.cuts[node["feature"], cut], count
-            middle = start + _divide(sample.bins[node["feature"]], mine, cut, node["missing_left"], spare)
+            middle = start + _divide(
+                sample.bins[node["feature"]], mine, cut, node["missing_left"], spare
+            )
             spans[count, 0], spans[count, 1], spans[count, 2] = start, middle, depth + 1
             spans[count + 1, 0], spans[count + 1, 1], spans[count + 1, 2] = middle, end, depth + 1
             count += 2
         else:
             risk, length = _leaf(sample, mine, steps[written:])
-            node["feature"], node["value"], node["first"], node["steps"] = LEAF, risk, written, length
+            node["feature"], node["value"], node["first"], node["steps"] = (
+                LEAF,
+                risk,
+                written,
+                length,
+            )
             written += length
         current += 1
     return Tree(nodes[:count].copy(), steps[:written].copy(), gains, in_bag)

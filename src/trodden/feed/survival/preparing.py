@@ -51,7 +51,12 @@ def order_levels(
     columns: list[pa.ChunkedArray], marked: Collection[int], event: Bools, time: Floats
 ) -> Levels:
     """With levels in order of hazard, one cut can divide them well however many there are."""
-    kinds = (pa.types.is_string, pa.types.is_large_string, pa.types.is_string_view, pa.types.is_dictionary)
+    kinds = (
+        pa.types.is_string,
+        pa.types.is_large_string,
+        pa.types.is_string_view,
+        pa.types.is_dictionary,
+    )
     places = [i for i, c in enumerate(columns) if i in marked or any(is_(c.type) for is_ in kinds)]
     if not places:
         return {}
@@ -63,7 +68,9 @@ def order_levels(
         encoded = values.dictionary_encode(null_encoding="encode")
         codes = encoded.indices.to_numpy()
         ratio = (np.bincount(codes, event) + 1) / (np.bincount(codes, hazard) + 1)
-        levels[place] = encoded.dictionary.take(np.argsort(ratio, kind="stable")).drop_null().to_pylist()
+        levels[place] = (
+            encoded.dictionary.take(np.argsort(ratio, kind="stable")).drop_null().to_pylist()
+        )
     return levels
 
 

@@ -80,7 +80,9 @@ def find_leaves(nodes: Array, rows: Floats) -> Ints:
                 node = nodes[leaves[row]]
                 if node["feature"] != LEAF:
                     value = rows[row, node["feature"]]
-                    goes_right = (value > node["value"]) | ((value != value) & (not node["missing_left"]))
+                    goes_right = (value > node["value"]) | (
+                        (value != value) & (not node["missing_left"])
+                    )
                     leaves[row], moving = node["first"] + goes_right, True
     return leaves
 
