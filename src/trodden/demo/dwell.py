@@ -1,4 +1,4 @@
-"""Generated landing pages with dwell times. Text and mobile fitness keep readers; forms lose them."""
+"""Generated pages with dwell times. Text and mobile fitness keep readers; forms lose them."""
 
 import numpy as np
 import pyarrow as pa

@@ -44,7 +44,8 @@ def test_features_of_a_page():
         <form><input><input type=hidden><input type=radio><button>Go</button></form>"""
     description = describe(html, "https://www.shop.example/")
     expected = {"words": 9, "links": 2, "external_link_share": 0.5, "text_inputs": 1,
-                "choice_inputs": 1, "buttons": 1, "mobile_viewport": 1, "media_queries": 1}  # fmt: skip
+                "choice_inputs": 1, "buttons": 1,
+                "mobile_viewport": 1, "media_queries": 1}  # fmt: skip
     assert dict(zip(PAGE_NAMES, description.numbers, strict=True)).items() >= expected.items()
     assert description.similarities("TENT sale")[0] == pytest.approx(1)
 

@@ -22,7 +22,7 @@ _COUNTED = {
     "headings": "h1, h2, h3, h4",
     "list_items": "li",
     "forms": "form",
-    "text_inputs": "textarea, input:not([type=hidden], [type=checkbox], [type=radio], [type=submit])",
+    "text_inputs": "textarea, input:not([type=hidden],[type=checkbox],[type=radio],[type=submit])",
     "choice_inputs": "select, input[type=checkbox], input[type=radio]",
     "buttons": "button, input[type=submit]",
     "images": "img",

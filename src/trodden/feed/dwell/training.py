@@ -64,7 +64,9 @@ def train(
 
     def grow(mask: Bools) -> Any:
         leaf = int(np.clip(mask.sum() // 200, 15, 200))  # Large leaves keep probabilities honest.
-        forest = feed.SurvivalForest(min_samples_leaf=leaf, cluster=cluster, random_state=0)
+        forest = feed.SurvivalForest(
+            min_samples_leaf=leaf, max_features=len(NAMES) // 2, cluster=cluster, random_state=0
+        )
         return forest.fit(rows[mask], outcomes[mask])
 
     progress("Testing on a fifth of the pages")

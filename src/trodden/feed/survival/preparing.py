@@ -104,7 +104,7 @@ def make_sample(rows: Floats, event: Bools, time: Floats) -> tuple[Sample, Float
 
 
 def _cuts(column: Floats) -> Floats:
-    """A bin for each value if there are few, so that a rare one can be split off; else quantiles."""
+    """A bin for each value if there are few, so that a rare one can split off; else quantiles."""
     values = np.sort(column[:: max(1, len(column) // _ROWS_FOR_CUTS)])
     if len(np.unique(values)) < MISSING:
         values = np.sort(column)
