@@ -11,10 +11,12 @@ from trodden.errors import Error, InputError, ModelError
 
 if TYPE_CHECKING:
     from trodden.model import Model, block, build, forget, open, unblock, update
+    from trodden.search.related.graph import Graph
     from trodden.search.suggestion import Suggestion
 
 __all__ = [
     "Error",
+    "Graph",
     "InputError",
     "Model",
     "ModelError",
