@@ -105,3 +105,14 @@ def test_an_update_needs_the_retained_events(build, tmp_path):
     with pytest.raises(trodden.ModelError, match="no model"):
         trodden.update(tmp_path / "nowhere")
     assert texts(trodden.open(folder).complete("t")) == ["tent"]
+
+
+def test_a_server_log_without_searches_starts_a_model_but_never_empties_one(tmp_path):
+    log, folder = tmp_path / "access.log", tmp_path / "model"
+    log.write_text(
+        '192.0.2.1 - - [02/Mar/2026:09:00:00 +0000] "GET / HTTP/1.1" 200 1 "-" "Firefox"\n'
+    )
+    assert "no searches yet" in trodden.build(log, folder, query_parameter="q").report.advice
+    assert texts(trodden.update(folder, table(searched("tent"))).complete("t")) == ["tent"]
+    with pytest.raises(trodden.InputError, match="no searches"):
+        trodden.build(log, folder, query_parameter="q")

@@ -24,6 +24,7 @@ EVENT_TYPES = {
 }
 
 MAX_QUERY_LENGTH = 256  # characters
+NOT_A_SEARCH = "not a search"  # why most lines of a server's log are skipped
 
 
 @dataclass

@@ -14,7 +14,7 @@ from trodden.logs import inbox
 from trodden.logs.archive import Archive
 from trodden.logs.cleaning.verdicts import Verdict
 from trodden.logs.database import connect
-from trodden.logs.events import EVENT_TYPES
+from trodden.logs.events import EVENT_TYPES, NOT_A_SEARCH
 from trodden.logs.log import Log, count_log
 from trodden.logs.people import person_of
 from trodden.logs.read import Logs, ReadOptions, find_sources
@@ -48,6 +48,7 @@ class Build:
         self._progress = progress
         self._archive = Archive(part, progress)
         self._batches: list[Path] = []
+        self._is_resumed = False
         self._started = time.perf_counter()
 
     def resume(self, options: dict[str, Any]) -> None:
@@ -55,6 +56,7 @@ class Build:
         snapshot = Snapshot(self._part.folder)
         self.settings = parse_settings(options, snapshot.meta(PART)["settings"])
         self._archive.carry_over(snapshot)
+        self._is_resumed = True
         self._batches = inbox.claim_batches(self._part.folder)
         for batch in self._batches:
             files = [file for file in sorted(batch.iterdir()) if file.stat().st_size]
@@ -93,10 +95,14 @@ class Build:
 
     def publish(self) -> None:
         archive, settings = self._archive, self.settings
-        if "query" not in archive.roles:
-            tally = archive.tally
+        tally = archive.tally
+        # A server's log may be sound and hold no search yet. It may start a model, not empty one.
+        is_quiet_start = NOT_A_SEARCH in tally.skipped and self._part.previous is None
+        if "query" not in archive.roles and not is_quiet_start and not self._is_resumed:
             reasons = "".join(f" {n:,} skipped: {reason}." for reason, n in tally.skipped.items())
             raise InputError(f"The log holds no searches. {tally.rows:,} rows read.{reasons}")
+        if not archive.files:
+            raise InputError("That would leave the model with neither a log nor curated queries.")
         self._expire()
         self._progress("Finding searches and sessions")
         log = count_log(archive.files, archive.roles, settings, self._part.secret, self._workers)

@@ -27,6 +27,8 @@ class Report(msgspec.Struct, kw_only=True):
         """What to do about a model that can suggest nothing."""
         if self.shown:
             return None
+        if not self.searches:
+            return "The log holds no searches yet. Add some with `trodden update`."
         if self.withheld:
             return "Cleaning withheld every query. `trodden inspect MODEL QUERY` says why."
         return (

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trodden.logs.events import Tally
+from trodden.logs.events import NOT_A_SEARCH, Tally
 from trodden.logs.read.columns import skip
 from trodden.logs.read.files import File, split_lines
 
@@ -35,7 +35,7 @@ class PatternRows:
         for block in self.file.blocks(self.encoding or "utf-8"):
             lines = split_lines(block)
             relevant = lines.filter(pc.match_substring_regex(lines.view("binary"), self.relevant))
-            skip(tally, "not a search", len(lines) - len(relevant))
+            skip(tally, NOT_A_SEARCH, len(lines) - len(relevant))
             short = (line for line in relevant.to_pylist() if len(line) <= MAX_LINE_LENGTH)
             rows = [match.groups() for match in map(self.pattern.match, short) if match]
             skip(tally, "line in another format", len(relevant) - len(rows))
