@@ -28,7 +28,7 @@ def writing(path: Path | None) -> Iterator[BinaryIO]:
     """Standard output, or a file that takes the place of `path` once it is complete."""
     if path is None:
         yield sys.stdout.buffer
-    elif path.exists() and not path.is_file():  # a pipe or a device
+    elif path.is_fifo() or path.is_char_device():
         with path.open("wb") as file:
             yield file
     else:

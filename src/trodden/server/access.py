@@ -32,8 +32,9 @@ def guard(route: Route, call: Call, request: Any) -> Any:
 
 
 def identity(call: Call, claimed: object) -> Any:
-    """The admin key vouches for a plain id."""
-    return claimed if is_admin(call) else None
+    """The id inside a signed one. The admin key vouches for a plain id."""
+    signed = call.model.verify_user(claimed) if isinstance(claimed, str) else None
+    return signed or (claimed if is_admin(call) else None)
 
 
 def scope_for(call: Call, wanted: str | None, key: str | None = None) -> str | None:
@@ -49,7 +50,7 @@ def scope_for(call: Call, wanted: str | None, key: str | None = None) -> str | N
         if wanted and wanted != granted:
             raise RefusalError(403, "This key is for another scope.")
         return granted
-    if not wanted or _may_choose(call) or is_admin(call):
+    if not wanted or may_choose_scope(call):
         return wanted
     raise RefusalError(
         401,
@@ -64,6 +65,18 @@ def is_admin(call: Call) -> bool:
     return bool(expected) and hmac.compare_digest(_key_in_header(call).encode(), expected)
 
 
+def scope_of_index(call: Call, index: str, key: str | None = None) -> str | None:
+    """For protocols that name an index. It may be a scope's name, and otherwise means nothing."""
+    scopes = call.model.search_index.scopes
+    scope = scope_for(call, index if index and index in scopes else None, key)
+    if scope is None and scopes and None not in scopes:
+        scope_for(call, index, key)  # Strangers must not learn which scopes there are.
+        raise RefusalError(
+            404, "This model has scopes. Use one as the index name, or send its key."
+        )
+    return scope
+
+
 def require_admin(call: Call) -> None:
     if not is_admin(call):
         raise RefusalError(
@@ -73,9 +86,9 @@ def require_admin(call: Call) -> None:
         )
 
 
-def _may_choose(call: Call) -> bool:
+def may_choose_scope(call: Call) -> bool:
     policy = call.service.options.scopes
-    return policy == "open" or (policy == "local" and is_local(call))
+    return policy == "open" or (policy == "local" and is_local(call)) or is_admin(call)
 
 
 def _key_in_header(call: Call) -> str:

@@ -1,54 +1,137 @@
-"""From a request to a reply. A framework would take most of a request's time."""
+"""From a request to a reply. A framework, or an event loop, would take most of a request's time.
 
-import asyncio
-from pathlib import Path
-from typing import Any
+Granian calls `App.handle` on one thread. A quick route answers there and then. A slow one is handed
+to threads of its own, and a body is read through callbacks, so that thread never waits.
+"""
+
+import logging
+import traceback
+from functools import partial
+from time import perf_counter
 
 import msgspec
+from granian.rsgi import HTTPProtocol, Scope
 
 from trodden.errors import Error, ModelError
 from trodden.server.access import guard, require_admin
+from trodden.server.bodies import BodyReader
 from trodden.server.call import Call, RefusalError
-from trodden.server.options import Options
+from trodden.server.lanes import Lane
 from trodden.server.parsing import parse_request
-from trodden.server.routing import JSON, Route, all_routes
+from trodden.server.routing import JSON, Route
 from trodden.server.service import Service
 from trodden.server.shapes import Problem
 
+logger = logging.getLogger("trodden.server")
+
+_HEADERS = [("x-content-type-options", "nosniff"), ("vary", "origin")]
+_NO_SEGMENTS: dict[str, str] = {}
+_encode = msgspec.json.Encoder().encode
+
 
 class App:
-    def __init__(self, folder: Path, options: Options) -> None:
-        self._service = Service(folder, options)
-        self._routes = all_routes()
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        routes = service.routes
+        self._exact = {(m, r.path): r for r in routes for m in r.verbs if not r.pattern.groups}
+        self._lanes = {route: Lane(route.threads) for route in routes if route.slow}
+        self._headers = {r: [("content-type", r.media_type), *_HEADERS, *r.headers] for r in routes}
 
-    async def __call__(self, http: Any, protocol: Any) -> None:
-        found = [(r, match) for r in self._routes if (match := r.pattern.fullmatch(http.path))]
-        for route, match in found:
-            if ("GET" if http.method == "HEAD" else http.method) in route.methods:
-                call = Call(self._service, self._service.model, http, match.groupdict())
-                call.body = await protocol.read()
-                if route.slow:
-                    status, reply = await asyncio.to_thread(_answer, route, call)
-                else:
-                    status, reply = _answer(route, call)
-                media_type = route.media_type if status == 200 else JSON
-                headers = [("content-type", media_type), *route.headers, *call.reply_headers]
-                body = reply if isinstance(reply, bytes) else msgspec.json.encode(reply)
-                protocol.write_bytes(status, headers, body)
-                return
-        body = msgspec.json.encode(Problem("There is no such endpoint. /openapi.json lists them."))
-        protocol.write_bytes(405 if found else 404, [("content-type", JSON)], body)
+    def handle(self, protocol: HTTPProtocol, http: Scope) -> None:
+        service, method = self._service, http.method
+        call = Call(service, service.live.model, http, _NO_SEGMENTS, protocol, perf_counter())
+        route = self._exact.get((method, http.path)) or self._match(call)
+        if route is None:
+            return
+        if method == "POST" or (route.body == "raw" and _has_body(call)):
+            BodyReader(call, partial(self._on_body, route, call)).start()
+        elif route.slow:
+            self._hand_over(route, call)
+        else:
+            self._answer(route, call)
+
+    def _match(self, call: Call) -> Route | None:
+        """Find a route by its pattern, or else answer."""
+        allowed: list[str] = []
+        for route in self._service.routes:
+            if match := route.pattern.fullmatch(call.http.path):
+                if call.http.method in route.verbs:
+                    call.segments = match.groupdict()
+                    return route
+                allowed += route.verbs
+        if not allowed:
+            problem = Problem("There is no such endpoint. /openapi.json lists them.")
+            self._send(None, call, 404, _encode(problem))
+            return None
+        call.reply_headers = (("allow", ", ".join([*allowed, "OPTIONS"])),)
+        if call.http.method == "OPTIONS":
+            call.reply_headers += self._service.cors.preflight(call)
+            self._send(None, call, 204, b"")
+        else:
+            self._send(None, call, 405, _encode(Problem(f"This takes {' or '.join(allowed)}.")))
+        return None
+
+    def _on_body(self, route: Route, call: Call, refusal: RefusalError | None) -> None:
+        if refusal:
+            self._refuse(route, call, refusal)
+        elif route.slow:
+            self._hand_over(route, call)
+        else:
+            self._answer(route, call)
+
+    def _hand_over(self, route: Route, call: Call) -> None:
+        if not self._lanes[route].offer(partial(self._answer, route, call)):
+            call.reply_headers += (("retry-after", "1"),)
+            self._refuse(route, call, RefusalError(429, "Too many of these calls are waiting."))
+
+    def _answer(self, route: Route, call: Call) -> None:
+        try:
+            if route.admin:
+                require_admin(call)
+            request = guard(route, call, parse_request(route, call))
+            if route.takes_call:
+                reply = route.handler(call.model, request, call)
+            else:
+                reply = route.handler(call.model, request)
+            body = reply if type(reply) is bytes else _encode(reply)
+        except Exception as error:
+            self._refuse(route, call, error)
+        else:
+            self._send(route, call, 200, body)
+
+    def _refuse(self, route: Route, call: Call, error: Exception) -> None:
+        message = str(error)
+        if isinstance(error, RefusalError):
+            status = error.status
+        elif isinstance(error, Error | msgspec.DecodeError):
+            status = 404 if isinstance(error, ModelError) else 400
+            folder = str(call.model.folder)  # is the operator's own business
+            message = message.replace(f" in {folder}", "").replace(folder, "MODEL")
+        else:  # An exception's message may quote the query, so only its place is logged.
+            place = "".join(traceback.format_tb(error.__traceback__))
+            logger.error("%s raised %s\n%s", route.path, type(error).__name__, place)
+            status, message = 500, "The server failed. Its log says where."
+        if status == 401:
+            call.reply_headers += (("www-authenticate", "Bearer"),)
+        call.media_type = JSON
+        self._send(route, call, status, _encode(route.problem(status, message)))
+
+    def _send(self, route: Route | None, call: Call, status: int, body: bytes) -> None:
+        service = self._service
+        headers = self._headers[route] if route else [("content-type", JSON), *_HEADERS]
+        if call.media_type or call.reply_headers:
+            media_type = ("content-type", call.media_type) if call.media_type else headers[0]
+            headers = [media_type, *headers[1:], *call.reply_headers]
+        if origin := call.http.headers.get("origin"):
+            headers = headers + service.cors.headers(origin)
+        call.protocol.write_bytes(status, headers, body)
+        seconds = perf_counter() - call.started
+        service.metrics.count_request(route, status, seconds)
+        if service.options.access_log:
+            path = route.path if route else "-"
+            logger.info("%s %s %d %.2f ms", call.http.method, path, status, seconds * 1000)
 
 
-def _answer(route: Route, call: Call) -> tuple[int, object]:
-    try:
-        if route.admin:
-            require_admin(call)
-        request = guard(route, call, parse_request(route, call))
-        if route.takes_call:
-            return 200, route.handler(call.model, request, call)
-        return 200, route.handler(call.model, request)
-    except (Error, msgspec.DecodeError, UnicodeDecodeError) as error:
-        status = 404 if isinstance(error, ModelError) else 400
-        status = error.status if isinstance(error, RefusalError) else status
-        return status, route.problem(status, str(error))
+def _has_body(call: Call) -> bool:
+    """Elasticsearch's clients may send one with a GET."""
+    return bool(call.header("content-length") or call.header("transfer-encoding"))

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 import msgspec
-from granian.rsgi import Scope
+from granian.rsgi import HTTPProtocol, Scope
 
 from trodden.errors import Error
 from trodden.model import Model
@@ -17,11 +17,18 @@ class Call(msgspec.Struct, gc=False):
     model: Model  # the same from start to finish, whatever is published meanwhile
     http: Scope
     segments: dict[str, str]  # of the path, by their names in the route's pattern
+    protocol: HTTPProtocol
+    started: float
     body: bytes = b""
+    media_type: str = ""  # of the reply, if it is not the route's
     reply_headers: tuple[tuple[str, str], ...] = ()
 
     def header(self, name: str) -> str:
         return self.http.headers.get(name) or ""
+
+    @property
+    def host(self) -> str:
+        return self.header("host") or self.http.authority or ""
 
 
 class RefusalError(Error):

@@ -1,7 +1,10 @@
 """What an operator can choose."""
 
+import os
 from dataclasses import dataclass, field
 from typing import Literal
+
+from trodden.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,3 +44,24 @@ class Options:
 
     access_log: bool = False
     """Log each request's path, status and duration. Query text is never logged."""
+
+    def __post_init__(self) -> None:
+        for name in ("workers", "event_rate", "max_body"):
+            if (value := getattr(self, name)) < 1:
+                raise InputError(f"--{name.replace('_', '-')} must be at least 1, not {value}.")
+        if not 0 < self.port < 65536:
+            raise InputError(f"--port must be from 1 to 65535, not {self.port}.")
+        if self.search_url is not None and "{searchTerms}" not in self.search_url:
+            raise InputError("--search-url needs {searchTerms} where the query goes.")
+
+    @property
+    def url(self) -> str:
+        return f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{self.port}"
+
+
+def admin_key() -> bytes:
+    """From the environment, since any user of a machine can read a command line."""
+    key = os.environ.get("TRODDEN_ADMIN_KEY", "").strip()
+    if key and (len(key) < 16 or not key.isascii()):
+        raise InputError("TRODDEN_ADMIN_KEY must be at least 16 ASCII characters.")
+    return key.encode()

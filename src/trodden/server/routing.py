@@ -34,6 +34,7 @@ class Route:
     reply: Any
     takes_call: bool
     slow: bool = False
+    threads: int = 2
     admin: bool = False
     body: Literal["json", "form", "raw"] = "json"
     accepts: Any = bytes
@@ -41,6 +42,10 @@ class Route:
     headers: tuple[tuple[str, str], ...] = ()
     problem: Callable[[int, str], object] = _problem
     documented: bool = True
+
+    @property
+    def verbs(self) -> tuple[str, ...]:
+        return (*self.methods, "HEAD") if "GET" in self.methods else self.methods
 
     @cached_property
     def fields(self) -> dict[str, inspect.Field]:
@@ -75,7 +80,7 @@ def route(
     `ip` and `scope` have passed `server.access`. A third parameter, `call: Call`, gives the rest
     of the HTTP request. The reply is encoded as JSON unless it is `bytes`. Options:
 
-    - `slow`: run on another thread, so that it cannot stall autocomplete
+    - `slow`: run on other `threads`, so that it cannot stall autocomplete
     - `admin`: require the admin key
     - `body`: "json", "form", or "raw" to leave `call.body` alone and read the query string
     - `accepts`: the type of a raw body, for the OpenAPI document

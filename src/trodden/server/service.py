@@ -1,15 +1,28 @@
 """What the requests of one worker share."""
 
-import os
 from pathlib import Path
 
-from trodden.model import Model
-from trodden.server.options import Options
+from trodden.logs.people import person_of
+from trodden.server.addresses import parse_networks
+from trodden.server.cors import Cors
+from trodden.server.inbox import Inbox, RateLimit
+from trodden.server.live import LiveModel
+from trodden.server.metrics import Metrics
+from trodden.server.options import Options, admin_key
+from trodden.server.routing import all_routes
 
 
 class Service:
-    def __init__(self, folder: Path, options: Options) -> None:
+    def __init__(self, folder: Path, options: Options, scratch: Path) -> None:
+        """`scratch` is a folder that all workers of one server share."""
         self.options = options
-        self.admin_key = os.environ.get("TRODDEN_ADMIN_KEY", "").encode()
-        self.model = Model(folder)
-        self.model.warm()
+        self.admin_key = admin_key()
+        self.cors = Cors(options.cors)
+        self.proxies = parse_networks(options.trusted_proxy)
+        self.routes = all_routes()
+        self.metrics = Metrics(scratch, self.routes)
+        self.inbox = Inbox(folder)
+        self.event_limit = RateLimit(options.event_rate)
+        self.live = LiveModel(folder, self.metrics)
+        if options.events:
+            person_of(self.live.model.snapshot.secret, "")  # loads its kernel

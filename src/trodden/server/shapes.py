@@ -17,5 +17,9 @@ class Suggestions(Struct):
     suggestions: list[Suggestion]
 
 
+class Nothing(Struct):
+    pass
+
+
 class Problem(Struct):
     error: str

@@ -1,20 +1,18 @@
+from dataclasses import asdict
+from typing import Annotated
+
+from cyclopts import Parameter
+
 from trodden.cli.options import ModelFolder
+from trodden.server import serve
+from trodden.server.options import Options
 
 
 def command(
-    model: ModelFolder, /, *, host: str = "127.0.0.1", port: int = 8000, workers: int = 1
+    model: ModelFolder, /, *, options: Annotated[Options | None, Parameter(name="*")] = None
 ) -> None:
-    """Serve a model over HTTP.
+    """Serve a model over HTTP, and pick up each new build of it.
 
-    Parameters
-    ----------
-    host
-        The address to listen on. The default is reachable from this machine only.
-    port
-        The port to listen on.
-    workers
-        How many processes answer requests. They share the model's memory.
+    The admin key, if you want one, is the environment variable TRODDEN_ADMIN_KEY.
     """
-    from trodden.server import serve
-
-    serve(model, host=host, port=port, workers=workers)
+    serve(model, **asdict(options or Options()))

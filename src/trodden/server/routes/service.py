@@ -1,18 +1,29 @@
+"""About the server and its model."""
+
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from trodden.model import Model
+from trodden.search.report import Report
+from trodden.server.access import is_admin, may_choose_scope, require_admin
+from trodden.server.addresses import is_local
+from trodden.server.call import Call
+from trodden.server.metrics import family
 from trodden.server.openapi import describe
-from trodden.server.routing import all_routes, route
-
-
-class Nothing(Struct):
-    pass
+from trodden.server.routing import route
+from trodden.server.shapes import Nothing
 
 
 class Health(Struct):
     status: str
+
+
+class About(Struct):
+    parts: dict[str, str]  # each part's generation
+    scopes: list[str]  # those that this caller may name without a key
+    report: Report | None
 
 
 @route("GET", "/healthz")
@@ -21,7 +32,35 @@ def health(model: Model, request: Nothing) -> Health:
     return Health("ok")
 
 
+@route("GET", "/v1/model")
+def about(model: Model, request: Nothing, call: Call) -> About:
+    """Describe the model being served.
+
+    The report's `sources` and `notes` name files, and are empty without the admin key.
+    """
+    parts = {name: part.generation for name, part in model.snapshot.parts.items()}
+    if "search" not in parts:
+        return About(parts, [], None)
+    scopes = [scope for scope in model.search_index.scopes if scope and may_choose_scope(call)]
+    report = model.report if is_admin(call) else replace(model.report, sources=[], notes=[])
+    return About(parts, scopes, report)
+
+
+@route("GET", "/metrics", slow=True, media_type="text/plain; version=0.0.4; charset=utf-8")
+def metrics(model: Model, request: Nothing, call: Call) -> bytes:
+    """Give Prometheus the counts of all workers. From another machine it needs the admin key."""
+    if not is_local(call):
+        require_admin(call)
+    lines = [*call.service.metrics.lines()]
+    lines += family("model_stale", "gauge", "1 while the model in the folder is being refused.")
+    lines.append(f"trodden_model_stale {call.service.live.is_stale:d}")
+    lines += family("model_info", "gauge", "The generation of each part being served.")
+    for name, part in model.snapshot.parts.items():
+        lines.append(f'trodden_model_info{{part="{name}",generation="{part.generation}"}} 1')
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
 @route("GET", "/openapi.json", slow=True)
-def openapi(model: Model, request: Nothing) -> dict[str, Any]:
+def openapi(model: Model, request: Nothing, call: Call) -> dict[str, Any]:
     """Describe this API."""
-    return describe(all_routes())
+    return describe(call.service.routes)

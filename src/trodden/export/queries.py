@@ -1,0 +1,55 @@
+"""The queries that a model may show, as tables."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trodden.errors import InputError
+from trodden.search.index import SearchIndex
+from trodden.text.hashing import hash_each
+from trodden.text.strings import pack
+
+PIECE = 100_000  # queries
+
+
+def shown_queries(index: SearchIndex, scope: str | None, limit: int | None) -> Iterator[pa.Table]:
+    """One or more tables of `query`, `people`, `weight` and `scope`, most popular first.
+
+    `weight` falls by one with each query. An engine that ranks by it breaks ties as the model does.
+    """
+    names = pa.array(index.meta["scopes"], pa.string())
+    data, offsets = index.lexicon
+    buffers = [None, pa.py_buffer(offsets.astype(np.int64)), pa.py_buffer(data)]
+    strings = pa.Array.from_buffers(pa.large_string(), 2 * index.shown, buffers)
+    left = index.shown if limit is None else limit
+    for start in range(0, max(index.shown, 1), PIECE):
+        ids = np.arange(start, min(start + PIECE, index.shown))
+        keys, spellings = strings.take(2 * ids), strings.take(2 * ids + 1)
+        scopes = np.zeros(len(ids), np.uint64)
+        if len(names) > 1:  # A query's hash is that of its key, plus its scope.
+            scopes = index.directory.hashes[ids] - hash_each(index.directory.hash_key, pack(keys))
+        piece = pa.table(
+            {
+                "query": pc.if_else(pc.equal(spellings, ""), keys, spellings).cast(pa.string()),
+                "people": index.people[ids],
+                "weight": index.shown - ids,
+                "scope": names.take(scopes),
+            }
+        )
+        if scope is not None:
+            piece = piece.filter(scopes == index.scopes[scope])
+        if not index.gate.blocks_nothing:
+            allowed = map(index.gate.allows, piece["query"].to_pylist())
+            piece = piece.filter(np.fromiter(allowed, bool, len(piece)))
+        yield piece.slice(0, left)
+        if (left := left - len(piece)) <= 0:
+            return
+
+
+def check_choice(index: SearchIndex, scope: str | None, limit: int | None) -> None:
+    if scope is not None and scope not in index.scopes:
+        raise InputError(f"The model has no scope {scope!r}.")
+    if limit is not None and limit < 1:
+        raise InputError(f"The limit must be at least 1, not {limit}.")

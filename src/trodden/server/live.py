@@ -1,0 +1,73 @@
+"""The model being served, and its replacement when a new one is published."""
+
+import logging
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from trodden.errors import ModelError
+from trodden.model import Model
+from trodden.server.metrics import Metrics
+from trodden.store.manifest import MANIFEST
+
+logger = logging.getLogger("trodden.server")
+
+RETRY_SECONDS = 2  # A refused model may be one that is still being copied.
+
+
+class LiveModel:
+    """A request takes `model` once, so replacing it disturbs none."""
+
+    def __init__(self, folder: Path, metrics: Metrics) -> None:
+        self._folder = folder
+        self._metrics = metrics
+        self._seen = self._stamp()
+        self._retry_at: float | None = None
+        self.model = self._open()
+        self.model.warm()
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the folder holds something newer, which was refused."""
+        return self._retry_at is not None
+
+    def refresh(self) -> None:
+        """Serve what has been published since, if every byte of it is sound and it answers."""
+        stamp = self._stamp()
+        is_new, self._seen = stamp != self._seen, stamp
+        if not is_new and (self._retry_at is None or time.monotonic() < self._retry_at):
+            return
+        try:
+            self._replace(self._open())
+            self._retry_at = None
+        except Exception as error:
+            self._retry_at = time.monotonic() + RETRY_SECONDS
+            if is_new:
+                self._metrics.count("model_refusals")
+                logger.error("Still serving the previous model. %s", error)
+
+    def _replace(self, model: Model) -> None:
+        old, new = self.model.snapshot.parts, model.snapshot.parts
+        changed = {part for part in old.keys() | new.keys() if old.get(part) != new.get(part)}
+        if not changed:
+            return
+        if changed == {"blocks"}:  # The rest is known to work, and a block should not wait for it.
+            self.model = model
+        model.warm()
+        self.model = model
+        self._metrics.count("model_swaps")
+        logger.info("Now serving the new %s part.", " and ".join(sorted(changed)))
+
+    def _open(self) -> Model:
+        model = Model(self._folder)
+        model.snapshot.verify(retained=False)
+        with suppress(ModelError):  # Only keys, signed users and events need the secret.
+            _ = model.snapshot.secret
+        return model
+
+    def _stamp(self) -> tuple[int, ...]:
+        try:
+            status = (self._folder / MANIFEST).stat()
+        except OSError:
+            return ()
+        return status.st_ino, status.st_ctime_ns, status.st_size

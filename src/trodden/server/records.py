@@ -1,0 +1,96 @@
+"""From a UBI record as sent to one that is fit to keep.
+
+Only the fields that an update reads are kept, each checked, so that no record can make it fail.
+Ids and addresses become keyed hashes. An id that nobody has vouched for never counts as a person.
+"""
+
+import hashlib
+import secrets
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import msgspec
+
+from trodden.errors import InputError
+from trodden.logs.people import networks_of, person_of
+from trodden.logs.read.formats.ubi_records import Action, parse_record
+from trodden.search.complete.keystrokes import parse_trail
+from trodden.server.access import identity, is_admin, scope_for
+from trodden.server.call import Call
+
+MAX_FIELD_LENGTH = 2000
+_OLDEST_FROM_A_BROWSER = timedelta(days=7)  # Before that, its clock is wrong.
+
+
+def pseudonym(secret: bytes, text: str) -> str:
+    return hashlib.blake2b(text.encode(), key=secret, person=b"inbox", digest_size=12).hexdigest()
+
+
+def address_pseudonym(secret: bytes, address: str) -> str:
+    """One IPv6 subscriber holds a whole /64, which therefore counts as one address."""
+    return pseudonym(secret, networks_of(address)[-1] or "")
+
+
+def to_keep(call: Call, record: dict[str, Any], sender: str) -> dict[str, Any] | str:
+    """The record to store, or the reason why there is nothing to learn from this one."""
+    action = parse_record(record)
+    if action == "bulk action line":
+        return action
+    if not any(isinstance(record.get(name), str) for name in ("user_query", "action_name")):
+        raise InputError("a UBI record has a `user_query` or an `action_name`")
+    if isinstance(action, str):
+        return action
+    name = "search" if action.kind == "search" else record.get("action_name")
+    texts = [text for text in (*action, name) if isinstance(text, str)]
+    if any(len(text) > MAX_FIELD_LENGTH or "\0" in text for text in texts):
+        return f"a field is over {MAX_FIELD_LENGTH:,} characters, or holds a NUL"
+
+    secret, vouched = call.model.snapshot.secret, is_admin(call)
+    user = identity(call, action.user) if action.user else None
+    if vouched:  # A back end passes on its visitors' records.
+        user = user or action.client
+        sender = address_pseudonym(secret, action.ip) if action.ip else sender
+    session = action.session or action.client
+    kept = {
+        "action_name": None if action.kind == "query" else str(name),
+        "query_id": action.query_id or secrets.token_hex(12),
+        "user_query": action.query,
+        "timestamp": _time(action, vouched).isoformat(timespec="milliseconds"),
+        "user_id": user and str(person_of(secret, user)),
+        "session_id": session and pseudonym(secret, session),
+        "scope": scope_for(call, action.scope),
+        "trodden_address": sender,
+        "query_attributes": _present(typed=_trail(record)),
+        "event_attributes": _present(
+            object=_present(object_id=action.click), result_count=action.results
+        ),
+    }
+    return _present(**kept) or {}
+
+
+def _time(action: Action, vouched: bool) -> datetime:
+    """Never in the future, since decay and retention count from the newest event."""
+    now = datetime.now(UTC)
+    if action.time is None:
+        return now
+    try:
+        if action.time.isdecimal():
+            time = datetime.fromtimestamp(int(action.time) / 1000, UTC)
+        else:
+            time = datetime.fromisoformat(action.time)
+        time = (time if time.tzinfo else time.replace(tzinfo=UTC)).astimezone(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise InputError("`timestamp` must be ISO 8601, or milliseconds since 1970") from None
+    if vouched and time.year < 1990:
+        raise InputError("`timestamp` is before 1990. As a number it counts milliseconds")
+    return time if time < now and (vouched or now - time < _OLDEST_FROM_A_BROWSER) else now
+
+
+def _trail(record: dict[str, Any]) -> str | None:
+    attributes = record.get("query_attributes")
+    typed = attributes.get("typed") if isinstance(attributes, dict) else None
+    return msgspec.json.encode(parse_trail(typed)).decode() if typed else None
+
+
+def _present(**fields: Any) -> dict[str, Any] | None:
+    return {name: value for name, value in fields.items() if value is not None} or None

@@ -1,0 +1,148 @@
+"""Algolia's search API, as far as its query-suggestions front ends use it."""
+
+import html
+from contextlib import suppress
+from time import perf_counter
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from trodden.errors import InputError
+from trodden.model import Model
+from trodden.search.limits import MAX_K
+from trodden.search.suggestion import Suggestion
+from trodden.server.access import scope_of_index
+from trodden.server.call import Call
+from trodden.server.parsing import parse_form, parse_json
+from trodden.server.routing import route
+from trodden.server.shapes import Text
+
+# These would change which hits Algolia returns. Other parameters are ignored, as clients add many.
+_UNSUPPORTED = (
+    *("filters", "numericFilters", "tagFilters", "optionalFilters", "facets", "facet"),
+    *("aroundLatLng", "aroundLatLngViaIP", "insideBoundingBox", "insidePolygon"),
+    *("offset", "length", "similarQuery", "optionalWords", "restrictSearchableAttributes"),
+)
+_EXCLUDE = "objectID:-"
+_MAX_HITS = 2000  # in one call, so that it cannot hold up autocomplete
+
+Tag = Annotated[str, Meta(max_length=100)]
+
+
+class Parameters(Struct, rename="camel"):
+    index_name: Text = ""
+    query: Text = ""
+    hits_per_page: Annotated[int, Meta(ge=0, le=MAX_K)] = 20
+    page: Annotated[int, Meta(ge=0, le=MAX_K)] = 0
+    highlight_pre_tag: Tag = "<em>"
+    highlight_post_tag: Tag = "</em>"
+    typo_tolerance: bool | str = True
+    facet_filters: str | list[str | list[str]] = []
+    params: str = ""
+
+
+class Batch(Struct):
+    requests: Annotated[list[Parameters], Meta(max_length=50)]
+
+
+class _RawBatch(Struct):
+    requests: Annotated[list[dict[str, Any]], Meta(max_length=50)]
+
+
+class Credentials(Struct, rename={"key": "x-algolia-api-key"}):
+    key: str = ""
+
+
+def _problem(status: int, message: str) -> object:
+    return {"message": message, "status": status}
+
+
+@route("POST", "/1/indexes/*/queries", body="raw", accepts=Batch, problem=_problem)
+def multi_query(model: Model, request: Credentials, call: Call) -> dict[str, Any]:
+    """Answer as an Algolia Query Suggestions index does. The index may name a scope."""
+    searches = [_parameters(given) for given in parse_json(call.body, _RawBatch).requests]
+    if sum((asked.page + 1) * asked.hits_per_page for asked in searches) > _MAX_HITS:
+        raise InputError(f"One call may ask for at most {_MAX_HITS:,} hits.")
+    return {"results": [_search(model, call, request, asked) for asked in searches]}
+
+
+@route("POST", "/1/indexes/{index}/query", body="raw", accepts=Parameters, problem=_problem)
+def single_query(model: Model, request: Credentials, call: Call) -> dict[str, Any]:
+    """Answer one query as an Algolia Query Suggestions index does."""
+    given = parse_json(call.body, dict[str, Any]) | {"indexName": call.segments["index"]}
+    return _search(model, call, request, _parameters(given))
+
+
+def _parameters(given: dict[str, Any]) -> Parameters:
+    """Version 4 of the client packs parameters into a form, with lists as JSON inside it."""
+    packed = parse_form(given["params"]) if isinstance(given.get("params"), str) else {}
+    for name in packed.keys() & {"facetFilters", "typoTolerance", *_UNSUPPORTED}:
+        with suppress(msgspec.DecodeError):
+            packed[name] = parse_json(packed[name], object)
+    given = packed | given
+    if unsupported := [name for name in _UNSUPPORTED if given.get(name)]:
+        raise InputError(f"Trodden does not support the parameter `{unsupported[0]}`.")
+    return msgspec.convert(given, Parameters, strict=False)
+
+
+def _search(model: Model, call: Call, sent: Credentials, asked: Parameters) -> dict[str, Any]:
+    key = sent.key or call.header("x-algolia-api-key") or None
+    scope = scope_of_index(call, asked.index_name, key)
+    excluded = _excluded(asked)
+    start, end = asked.page * asked.hits_per_page, (asked.page + 1) * asked.hits_per_page
+    found = model.complete(
+        asked.query,
+        min(end + len(excluded) + 1, MAX_K),  # One more shows whether there is another page.
+        scope=scope,
+        match="prefix" if asked.typo_tolerance in (False, "false") else "best",
+    )
+    found = [suggestion for suggestion in found if suggestion.text not in excluded]
+    return {
+        "hits": [_hit(suggestion, asked) for suggestion in found[start:end]],
+        "nbHits": len(found),
+        "exhaustiveNbHits": len(found) <= end,
+        "page": asked.page,
+        "nbPages": -(-len(found) // asked.hits_per_page) if asked.hits_per_page else 0,
+        "hitsPerPage": asked.hits_per_page,
+        "processingTimeMS": round((perf_counter() - call.started) * 1000),
+        "query": asked.query,
+        "params": asked.params,
+        "index": asked.index_name,
+    }
+
+
+def _excluded(asked: Parameters) -> set[str]:
+    """The recent-searches plug-in hides the queries that it shows itself."""
+    filters = asked.facet_filters
+    excluded: set[str] = set()
+    for clause in [filters] if isinstance(filters, str) else filters:
+        choices = [choice for choice in ([clause] if isinstance(clause, str) else clause) if choice]
+        if len(choices) > 1 or not all(choice.startswith(_EXCLUDE) for choice in choices):
+            raise InputError(f"Trodden supports `facetFilters` only as {_EXCLUDE}TEXT.")
+        excluded.update(choice.removeprefix(_EXCLUDE) for choice in choices)
+    return excluded
+
+
+def _hit(suggestion: Suggestion, asked: Parameters) -> dict[str, Any]:
+    text, spans = suggestion.text, suggestion.highlights
+    if not spans and asked.query and text.lower().startswith(asked.query.lower()):
+        spans = ((0, len(asked.query)),)
+    # A client that asks for HTML tags inserts the value as HTML. The others escape it themselves.
+    escape = html.escape if "<" in asked.highlight_pre_tag else str
+    value, at = "", 0
+    for start, end in spans:
+        marked = asked.highlight_pre_tag + escape(text[start:end]) + asked.highlight_post_tag
+        value, at = value + escape(text[at:start]) + marked, end
+    highlight = {
+        "value": value + escape(text[at:]),
+        "matchLevel": "full" if spans else "none",
+        "matchedWords": asked.query.split() if spans else [],
+    }
+    return {
+        "objectID": text,
+        "query": text,
+        "popularity": suggestion.score,
+        "nb_words": len(text.split()),
+        "_highlightResult": {"query": highlight},
+    }

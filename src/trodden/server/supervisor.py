@@ -1,0 +1,72 @@
+"""The parent process: it checks what it can, then starts the workers and restarts any that die."""
+
+import socket
+import sys
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from granian import Granian
+from granian.constants import Interfaces, PyRuntimes
+from granian.log import LogLevels
+
+from trodden.errors import InputError
+from trodden.server.addresses import parse_networks
+from trodden.server.cors import Cors
+from trodden.server.inbox import Inbox
+from trodden.server.options import Options, admin_key
+from trodden.server.worker import DRAIN_SECONDS, Worker
+from trodden.store.reading import Snapshot
+
+
+def supervise(folder: Path, options: Options) -> None:
+    _check(folder, options)
+    address = _free_address(options.host, options.port)
+    print("Warming up. The first start compiles kernels, and takes longer.", file=sys.stderr)
+    with TemporaryDirectory(prefix="trodden-serve-") as scratch:
+        server = Granian(
+            "trodden",
+            address=address,
+            port=options.port,
+            workers=options.workers,
+            interface=Interfaces.RSGI,
+            py_runtime=PyRuntimes.threading,
+            blocking_threads=1,
+            backpressure=4096,
+            websockets=False,
+            log_level=LogLevels.warning,
+            respawn_failed_workers=True,
+            workers_kill_timeout=DRAIN_SECONDS,
+        )
+        load = partial(Worker, folder, options, Path(scratch))
+        server.serve(target_loader=load, wrap_loader=False)  # type: ignore[arg-type]
+
+
+def _check(folder: Path, options: Options) -> None:
+    """Fail here, once and with a clear message, on what would stop every worker."""
+    admin_key()
+    Cors(options.cors)
+    parse_networks(options.trusted_proxy)
+    snapshot = Snapshot(folder)
+    snapshot.verify(retained=False)
+    if options.events:
+        _ = snapshot.secret
+        Inbox(folder).create()
+    if options.scopes == "local" and "search" in snapshot.parts:
+        scopes = sum(map(bool, snapshot.meta("search")["scopes"]))
+        if scopes:
+            print(
+                f"The model has {scopes:,} scopes. Callers from other machines need a key from "
+                "`trodden key`. See --scopes.",
+                file=sys.stderr,
+            )
+
+
+def _free_address(host: str, port: int) -> str:
+    """Granian would share a port with another server, which would then get half the requests."""
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        socket.create_server((str(address[0]), port), family=family).close()
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"Cannot listen on {host}:{port}: {error}.") from None
+    return str(address[0])

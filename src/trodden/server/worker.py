@@ -1,0 +1,78 @@
+"""One worker process: its start, its watch on the model folder, and its end."""
+
+import logging
+import multiprocessing
+import os
+import shutil
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from granian.rsgi import HTTPProtocol, Scope, impl
+
+from trodden.errors import Error
+from trodden.server.app import App
+from trodden.server.options import Options
+from trodden.server.service import Service
+
+WATCH_SECONDS = 0.1
+DRAIN_SECONDS = 25  # how long requests that have begun may take after a stop
+# How long a slow route's thread may keep the interpreter from autocomplete. Python's 5 ms would be
+# paid several times in one request.
+SWITCH_SECONDS = 1e-4
+
+
+class _Callbacks(impl.SyncRSGIApp):
+    """Granian's adapter for threads ends a request when the call returns. This one leaves it open,
+    so that the reply can come from another thread."""
+
+    def __init__(self, worker: "Worker", _: object) -> None:
+        self._handle = worker.app.handle
+
+    def on_request(self, proto: HTTPProtocol, scope: Scope) -> None:
+        self._handle(proto, scope)
+
+
+class Worker:
+    """What Granian loads in each process. The port opens once this has been made."""
+
+    def __init__(self, folder: Path, options: Options, scratch: Path) -> None:
+        _log_to_standard_error()
+        try:
+            self._service = Service(folder, options, scratch)
+        except Error as error:
+            sys.exit(f"Error: {error}")
+        self.app = App(self._service)
+        self._scratch = scratch
+        self._greeting = f"Serving {folder} at {options.url}"
+        impl.SyncRSGIApp = _Callbacks  # type: ignore[misc, assignment]
+        sys.setswitchinterval(SWITCH_SECONDS)
+
+    def __rsgi_init__(self) -> None:
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def _watch(self) -> None:
+        time.sleep(WATCH_SECONDS)
+        with suppress(OSError):  # The first worker to be ready says so.
+            (self._scratch / "ready").touch(exist_ok=False)
+            print(self._greeting, flush=True)
+        parent = multiprocessing.parent_process()
+        while parent is None or parent.is_alive():
+            self._service.live.refresh()
+            time.sleep(WATCH_SECONDS)
+        shutil.rmtree(self._scratch, ignore_errors=True)
+        os.kill(os.getpid(), signal.SIGTERM)  # An orphan would hold the port for ever.
+        time.sleep(DRAIN_SECONDS)
+        os._exit(1)
+
+
+def _log_to_standard_error() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s [%(process)d] %(levelname)s %(message)s"))
+    logger = logging.getLogger("trodden")
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False

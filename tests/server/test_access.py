@@ -1,0 +1,126 @@
+import gzip
+import time
+from types import SimpleNamespace
+
+import pytest
+from msgspec import Struct
+
+from tests.server.models import ADMIN, ADMIN_KEY, suggested
+from tests.support import run
+from trodden.server.access import guard
+from trodden.server.addresses import parse_networks, sender
+from trodden.server.call import Call, RefusalError
+from trodden.server.keys import make_key
+from trodden.server.options import Options
+from trodden.server.routing import route
+
+
+class Anyone(Struct):
+    user: str | None = None
+    ip: str | None = None
+    scope: str | None = None
+
+
+class Someone(Struct):
+    user: str
+
+
+@route("GET", "/anyone")
+def anyone(model, request: Anyone) -> None: ...
+
+
+@route("GET", "/someone")
+def someone(model, request: Someone) -> None: ...
+
+
+def call(model=None, client="127.0.0.1:5000", scopes="local", **headers):
+    service = SimpleNamespace(admin_key=ADMIN_KEY.encode(), options=Options(scopes=scopes))
+    headers = {"host": "localhost:8000"} | {k.replace("_", "-"): v for k, v in headers.items()}
+    http = SimpleNamespace(headers=headers, client=client, query_string="")
+    return Call(service, model, http, {}, None, 0.0)
+
+
+def test_an_identity_counts_only_if_signed_or_vouched_for(tenant_model):
+    signed = tenant_model.sign("pat")
+    assert guard(anyone, call(tenant_model), Anyone(signed)).user == "pat"
+    assert guard(anyone, call(tenant_model, **ADMIN), Anyone("pat", "::1")) == Anyone("pat", "::1")
+    for forged in ("pat", "sam" + signed[3:], ""):
+        stranger = call(tenant_model, authorization="Bearer a-guess")
+        assert guard(anyone, stranger, Anyone(forged, "192.0.2.1")) == Anyone()
+        assert "user was ignored" in stranger.reply_headers[0][1]
+    with pytest.raises(RefusalError, match="signed"):
+        guard(someone, call(tenant_model), Someone("pat"))
+
+
+def test_a_route_cannot_hide_an_identity_from_the_check():
+    class Batch(Struct):
+        items: list[Someone] | None
+
+    def handler(model, request: Batch) -> None: ...
+
+    with pytest.raises(TypeError, match="top level"):
+        route("POST", "/batch")(handler)
+
+
+@pytest.mark.parametrize(
+    "stranger",
+    [{"client": "192.0.2.1:5000"}, {"x_forwarded_for": "192.0.2.1"}, {"host": "shop.example"}],
+)
+def test_by_default_only_this_machine_names_a_scope_without_a_key(tenant_model, stranger):
+    assert guard(anyone, call(tenant_model), Anyone(scope="a")).scope == "a"
+    assert guard(anyone, call(scopes="open", **stranger), Anyone(scope="a")).scope == "a"
+    with pytest.raises(RefusalError, match="trodden key"):
+        guard(anyone, call(tenant_model, **stranger), Anyone(scope="a"))
+
+
+def test_a_key_opens_its_own_scope_and_no_other(tenant_server, tenant_model):
+    key = run("key", tenant_model.folder, "a", "--days", 1).stdout.strip()
+    assert suggested(tenant_server, "m", key=key) == ["merger plan"]
+    assert suggested(tenant_server, "m", {"authorization": f"Bearer {key}"}) == ["merger plan"]
+    assert suggested(tenant_server, "m", ADMIN, scope="a") == ["merger plan"]
+
+    def status(**parameters):
+        return tenant_server.get("/v1/complete", params={"q": "m", **parameters}).status_code
+
+    assert status(scope="b", key=key) == 403
+    assert status(scope="b") == status(scope="unknown") == 401
+    assert status(scope="b", key=ADMIN_KEY) == 401  # It does not belong in a URL.
+    assert status(key=key.replace("YQ", "Yg", 1)) == status(key="sk.é") == 401
+    assert status(key=make_key(tenant_model.snapshot.secret, "a", int(time.time()) - 1)) == 401
+
+
+def test_strangers_learn_neither_paths_nor_scopes(tenant_server, tenant_model):
+    public = tenant_server.get("/v1/model").json()
+    assert public["scopes"] == public["report"]["sources"] == public["report"]["notes"] == []
+    assert tenant_server.get("/v1/model", headers=ADMIN).json()["scopes"] == ["a", "b"]
+    assert tenant_server.get("/metrics", headers={"via": "1.1 proxy"}).status_code == 401
+
+
+def test_only_trusted_proxies_name_the_sender():
+    proxies = parse_networks(["10.0.0.0/8"])
+    chain = {"x_forwarded_for": "198.51.100.7, [2001:db8::1]:443, 10.0.0.2"}
+    assert sender(call(client="10.0.0.1:5000", **chain), proxies) == "2001:db8::1"
+    assert sender(call(client="192.0.2.1:5000", **chain), proxies) == "192.0.2.1"
+    assert sender(call(client="10.0.0.1:5000", **chain), ()) == "10.0.0.1"
+
+
+def test_cors(tenant_server, demo_server):
+    def allows(server, origin, method="GET"):
+        reply = server.request(method, "/v1/complete?q=a", headers={"origin": origin})
+        return reply.is_success and reply.headers.get("access-control-allow-origin") == origin
+
+    assert allows(tenant_server, "https://shop.example")
+    assert allows(tenant_server, "https://shop.example", "OPTIONS")
+    assert not allows(tenant_server, "https://shop.example.test")
+    assert allows(demo_server, "http://localhost:5173")
+    assert not allows(demo_server, "http://localhost.example")
+
+
+def test_bodies_are_limited_however_they_arrive(tenant_server):
+    def status(content, **headers):
+        return tenant_server.post("/v1/events", content=content, headers=headers).status_code
+
+    large, zipped = b" " * 100_000 + b"[]", {"content-encoding": "gzip"}
+    assert status(large) == status(iter([large])) == status(gzip.compress(large), **zipped) == 413
+    assert status(iter([b"[", b"]"])) == status(gzip.compress(b"[]"), **zipped) == 200
+    assert status(b"[]", **zipped) == status(b'{"a":' * 15_000) == status(b'{"a":"\xff"}') == 400
