@@ -45,7 +45,7 @@ class Server:
     def loading(
         self, requests: Iterable[str], seconds: int, connections: int = 32, interrupt: bool = True
     ) -> Iterator[list[Load]]:
-        """Keep up a load during the block, for at most `seconds`. The list then holds its result."""
+        """Keep a load during the block, for at most `seconds`. The list then has its result."""
         if not shutil.which("wrk"):
             raise UnavailableError("this needs wrk on the PATH.")
         result: list[Load] = []

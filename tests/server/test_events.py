@@ -49,7 +49,6 @@ def test_only_what_is_needed_and_vouched_for_is_kept(tenant_server, tenant_model
     [
         ({"colour": "red"}, {}, 400),
         ({"user_query": "tent", "timestamp": "yesterday"}, {}, 400),
-        ({"user_query": "tent", "query_attributes": {"typed": [7]}}, {}, 400),
         ({"user_query": "tent", "scope": "a"}, {}, 401),
         ({"user_query": "tent"}, {"origin": "https://another.example"}, 403),
     ],

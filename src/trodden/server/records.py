@@ -14,7 +14,7 @@ import msgspec
 from trodden.errors import InputError
 from trodden.logs.people import networks_of, person_of
 from trodden.logs.read.formats.ubi_records import Action, parse_record
-from trodden.search.complete.keystrokes import parse_trail
+from trodden.search.complete.keystrokes import read_trail
 from trodden.server.access import identity, is_admin, scope_for
 from trodden.server.call import Call
 
@@ -33,7 +33,7 @@ def address_pseudonym(secret: bytes, address: str) -> str:
 
 def to_keep(call: Call, record: dict[str, Any], sender: str) -> dict[str, Any] | str:
     """The record to store, or the reason why there is nothing to learn from this one."""
-    action = parse_record(record)
+    action = parse_record({name: v for name, v in record.items() if name != "trodden_address"})
     if action == "bulk action line":
         return action
     if not any(isinstance(record.get(name), str) for name in ("user_query", "action_name")):
@@ -41,7 +41,7 @@ def to_keep(call: Call, record: dict[str, Any], sender: str) -> dict[str, Any] |
     if isinstance(action, str):
         return action
     name = "search" if action.kind == "search" else record.get("action_name")
-    texts = [text for text in (*action, name) if isinstance(text, str)]
+    texts = [text for text in (*action._replace(typed=None), name) if isinstance(text, str)]
     if any(len(text) > MAX_FIELD_LENGTH or "\0" in text for text in texts):
         return f"a field is over {MAX_FIELD_LENGTH:,} characters, or holds a NUL"
 
@@ -60,7 +60,7 @@ def to_keep(call: Call, record: dict[str, Any], sender: str) -> dict[str, Any] |
         "session_id": session and pseudonym(secret, session),
         "scope": scope_for(call, action.scope),
         "trodden_address": sender,
-        "query_attributes": _present(typed=_trail(record)),
+        "query_attributes": _present(typed=_trail(action)),
         "event_attributes": _present(
             object=_present(object_id=action.click), result_count=action.results
         ),
@@ -86,10 +86,9 @@ def _time(action: Action, vouched: bool) -> datetime:
     return time if time < now and (vouched or now - time < _OLDEST_FROM_A_BROWSER) else now
 
 
-def _trail(record: dict[str, Any]) -> str | None:
-    attributes = record.get("query_attributes")
-    typed = attributes.get("typed") if isinstance(attributes, dict) else None
-    return msgspec.json.encode(parse_trail(typed)).decode() if typed else None
+def _trail(action: Action) -> str | None:
+    trail = action.typed and read_trail(action.typed)
+    return msgspec.json.encode(trail).decode() if trail else None
 
 
 def _present(**fields: Any) -> dict[str, Any] | None:

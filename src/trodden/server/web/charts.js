@@ -1,0 +1,81 @@
+// The click graph and the heat map, drawn at the width that they are shown at.
+import { percent, svg } from "./dom.js";
+
+const ROW = 38;
+const CHARACTER = 7.4; // about the width of one, in pixels
+
+function shorten(text, pixels, fromEnd = false) {
+  const points = [...text];
+  const room = Math.max(4, Math.floor(pixels / CHARACTER));
+  if (points.length <= room) return text;
+  return fromEnd ? `…${points.slice(1 - room).join("")}` : `${points.slice(0, room - 1).join("")}…`;
+}
+
+/** The query on the left, its related searches on the right, and their pages in between. */
+export function clickGraph({ query, suggestions, pages, links }, width, choose) {
+  const isWide = width > 560;
+  const height = Math.max(suggestions.length, 4) * ROW;
+  const spread = (names) => new Map(names.map((name, at) => [name, ((at + 0.5) * height) / names.length]));
+  const queryY = spread(suggestions.map(({ text }) => text));
+  // A page lies level with the searches that lead to it, so that few lines cross.
+  const level = (page) => {
+    const own = links.filter((link) => link.page === page && queryY.has(link.query));
+    const total = own.reduce((sum, link) => sum + link.weight, 0);
+    return total ? own.reduce((sum, link) => sum + link.weight * queryY.get(link.query), 0) / total : 0;
+  };
+  const pageY = spread(pages.slice(0, height / 30).sort((a, b) => level(a) - level(b)));
+  const [from, left, right, to] = (isWide ? [0.07, 0.25, 0.53, 0.72] : [0.03, 0.2, 0.25, 0.45])
+    .map((share) => share * width);
+
+  const lines = links.filter((link) => pageY.has(link.page)).map((link) => {
+    const isOwn = !queryY.has(link.query);
+    const [x1, y1, x2] = isOwn ? [from, height / 2, left] : [to, queryY.get(link.query), right];
+    const [middle, y2] = [(x1 + x2) / 2, pageY.get(link.page)];
+    const d = `M${x1} ${y1}C${middle} ${y1} ${middle} ${y2} ${x2} ${y2}`;
+    const tip = svg("title", {}, `${percent(link.weight)} of the clicks for ${link.query}`);
+    return [link, svg("path", { d, class: isOwn ? "own" : "", "stroke-width": 1 + 7 * link.weight }, tip)];
+  });
+  const light = (test) => lines.forEach(([link, line]) => line.classList.toggle("lit", test(link)));
+  const lighting = (test) => ({ onpointerenter: () => light(test), onpointerleave: () => light(() => false) });
+
+  const pageNodes = [...pageY].map(([page, y]) =>
+    svg("g", lighting((link) => link.page === page),
+      svg("title", {}, page),
+      svg("rect", { x: left, y: y - 11, width: right - left, height: 22, rx: 6 }),
+      isWide && svg("text", { x: left + 9, y, class: "label" },
+        shorten(page.replace(/^https?:\/\/[^/]+(?=\/.)/, ""), right - left + 10, true))));
+  const queryNodes = [...queryY].map(([text, y]) =>
+    svg("g", {
+      role: "link", tabindex: 0, "aria-label": text, ...lighting((link) => link.query === text),
+      onclick: () => choose(text), onkeydown: ({ key }) => key === "Enter" && choose(text),
+    },
+    svg("circle", { cx: to, cy: y, r: 5.5 }),
+    svg("text", { x: to + 13, y }, shorten(text, width - to - 13))));
+  const words = isWide ? query.split(" ").slice(0, 4) : [];
+  const own = svg("g", { class: "own" },
+    svg("circle", { cx: from, cy: height / 2, r: 8 }),
+    words.map((word, at) => svg("text", { x: from, y: height / 2 + 24 + 17 * at, "text-anchor": "middle" },
+      shorten(word, 2 * from - 8))));
+  return svg("svg", { class: "graph", viewBox: `0 0 ${width} ${height}` },
+    lines.map(([, line]) => line), pageNodes, queryNodes, own);
+}
+
+/** A column for each week, from Monday down to Sunday. */
+export function heatMap({ year, shares }, width) {
+  const cell = width / 53;
+  const most = Math.max(...shares);
+  const offset = (new Date(Date.UTC(year, 0, 1)).getUTCDay() + 6) % 7;
+  const marks = shares.map((share, day) => {
+    const date = new Date(Date.UTC(year, 0, day + 1));
+    const [x, y] = [Math.floor((day + offset) / 7) * cell, 18 + ((day + offset) % 7) * cell];
+    const month = date.toLocaleDateString("en", { month: cell > 8 ? "short" : "narrow", timeZone: "UTC" });
+    const style = { "--heat": percent(Math.sqrt(share / most)) };
+    return [
+      date.getUTCDate() === 1 && svg("text", { x, y: 7, class: "label" }, month),
+      svg("rect", { x, y, width: cell * 0.84, height: cell * 0.84, rx: cell / 5, style },
+        svg("title", {}, `${date.toISOString().slice(0, 10)}: ${(share * 100).toFixed(2)}%`)),
+    ];
+  });
+  const label = `The share of searches on each day of ${year}`;
+  return svg("svg", { class: "heat", role: "img", "aria-label": label, viewBox: `0 0 ${width} ${18 + 7 * cell}` }, marks);
+}

@@ -1,0 +1,55 @@
+// Building the page. Strings only ever become text nodes or attribute values.
+
+export const byId = (id) => document.getElementById(id);
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (name === "style") for (const pair of Object.entries(value)) node.style.setProperty(...pair);
+    else node.setAttribute(name, value);
+  }
+  node.append(...children.flat(Infinity).filter(Boolean));
+  return node;
+}
+
+export const html = (tag, attributes, ...children) =>
+  fill(document.createElement(tag), attributes, children);
+export const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+export const percent = (share) => `${Math.round(share * 100)}%`;
+export const quiet = (...text) => html("p", { class: "quiet" }, text);
+
+export const chips = (texts, choose) =>
+  html("div", { class: "chips" }, texts.map((text, index) =>
+    choose
+      ? html("button", { class: "chip", onclick: () => choose(text, index) }, text)
+      : html("span", { class: "chip" }, text)));
+
+export const meter = (label, share) =>
+  html("span", { class: "row" },
+    html("span", {}, label),
+    html("span", { class: "bar" }, html("i", { style: { width: percent(share) } })),
+    html("small", {}, percent(share)));
+
+/** Call the server. A `key` in the page's own URL goes along. */
+export async function api(path, fields = {}, body = undefined) {
+  const query = new URLSearchParams();
+  const key = new URLSearchParams(location.search).get("key");
+  for (const [name, values] of Object.entries({ ...fields, key })) {
+    for (const value of [values ?? []].flat()) query.append(name, value);
+  }
+  const reply = await fetch(`v1/${path}?${query}`, body && { method: "POST", body: JSON.stringify(body) });
+  const content = await reply.json();
+  if (!reply.ok) throw new Error(content.error);
+  return content;
+}
+
+const latest = new Map();
+
+/** Fill an element with what `make` resolves to, or with its error, unless a later call has. */
+export async function render(id, make) {
+  latest.set(id, make);
+  const content = await make().catch((error) => quiet(error.message));
+  if (latest.get(id) === make) byId(id).replaceChildren(...[content].flat(Infinity).filter(Boolean));
+}
