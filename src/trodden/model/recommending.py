@@ -1,7 +1,92 @@
-"""The side of `Model` for feeds."""
+"""The side of `Model` for feeds. `trodden.feed.train` makes the part that it reads."""
 
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from trodden.feed.results import (
+    Candidate,
+    Profile,
+    Ranked,
+    Recommendation,
+    as_candidates,
+    as_visit,
+)
 from trodden.model.base import ModelBase
+from trodden.search.limits import check_request
+
+if TYPE_CHECKING:
+    from trodden.feed.fm.machine import Machine
+    from trodden.feed.serving import Recommender
+
+Id = str | int
 
 
 class Recommending(ModelBase):
-    pass
+    def recommend(
+        self,
+        user: Id | None = None,
+        k: int = 10,
+        *,
+        recent: Iterable[Id] = (),
+        device: Id | None = None,
+        section: Id | None = None,
+        at: datetime | None = None,
+    ) -> list[Recommendation]:
+        """The `k` unread items likeliest to be clicked next. A stranger gets what is popular now.
+
+        `recent` is the items clicked since the model's last update, oldest first. It works
+        without a `user` too. `at` gives the time of day, on the log's clock.
+        """
+        check_request("", k)
+        return self._recommender.recommend(as_visit(user, recent, device, section, at), k)
+
+    def profile(self, user: Id | None = None, k: int = 10, *, recent: Iterable[Id] = ()) -> Profile:
+        """A reader's `k` strongest interests, and up to `k` related ones."""
+        from trodden.feed.profiles import profile
+
+        check_request("", k)
+        return profile(self._recommender, as_visit(user, recent), k)
+
+    def rank(
+        self,
+        candidates: Iterable[Id | Candidate | Mapping[str, Any]],
+        user: Id | None = None,
+        *,
+        threshold: float = 30.0,
+        recent: Iterable[Id] = (),
+        device: Id | None = None,
+        section: Id | None = None,
+        at: datetime | None = None,
+    ) -> list[Ranked]:
+        """Order candidates by bid × P(click) × P(dwell > `threshold` seconds).
+
+        A candidate is an item id, or has the fields `item`, `bid`, `title` and `phrases`.
+        """
+        visit = as_visit(user, recent, device, section, at)
+        return self._recommender.rank(visit, as_candidates(candidates), threshold)
+
+    def predict(self, rows: Sequence[Mapping[int, float]]) -> list[float]:
+        """The values or probabilities that a saved estimator gives rows of {column: value}."""
+        return self._machine.predict_mappings(rows)
+
+    def warm(self) -> None:
+        super().warm()
+        if "feed" in self.snapshot.parts:
+            self.profile("")
+            self.rank([""])
+        if "fm" in self.snapshot.parts:
+            self.predict([{}])
+
+    @cached_property
+    def _recommender(self) -> "Recommender":
+        from trodden.feed.serving import Recommender
+
+        return Recommender(self.snapshot)
+
+    @cached_property
+    def _machine(self) -> "Machine":
+        from trodden.feed.fm.machine import Machine
+
+        return Machine.read(self.snapshot)

@@ -1,0 +1,27 @@
+import sys
+
+from trodden.cli.feed_options import Recent, User
+from trodden.cli.options import Json, K, ModelFolder, open_for_one_lookup
+from trodden.cli.output import print_json, print_table
+
+
+def command(
+    model: ModelFolder,
+    user: User = None,
+    /,
+    *,
+    k: K = 10,
+    recent: Recent = None,
+    json: Json = False,
+) -> None:
+    """Show a user's interests, and related ones."""
+    profile = open_for_one_lookup(model).profile(user, k, recent=recent or ())
+    if json:
+        print_json(profile)
+    elif not profile.interests:
+        print("The model knows no click of this reader on an item with phrases.", file=sys.stderr)
+    else:
+        print_table(("Interest", "Weight"), [(i.text, i.weight) for i in profile.interests])
+        related = [(i.text, i.weight, i.via) for i in profile.related]
+        if related:
+            print_table(("Related", "Weight", "Through"), related)

@@ -1,0 +1,55 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from trodden.cli.feed_options import Recent, Threshold, User, VisitOptions
+from trodden.cli.options import Json, ModelFolder, open_for_one_lookup
+from trodden.cli.output import print_json, print_table
+from trodden.errors import InputError
+
+
+def command(
+    model: ModelFolder,
+    /,
+    *items: Annotated[str, Parameter(help="Item ids, each with a bid of 1.")],
+    candidates: Path | None = None,
+    user: User = None,
+    threshold: Threshold = 30.0,
+    recent: Recent = None,
+    visit: VisitOptions | None = None,
+    json: Json = False,
+) -> None:
+    """Order items by bid × P(click) × P(dwell > threshold).
+
+    Parameters
+    ----------
+    candidates
+        A table with the column item, and any of bid, title and phrases.
+    """
+    opened, given = open_for_one_lookup(model), list[Any](items)
+    if candidates:
+        from trodden.feed.read.items import read_candidates
+
+        given += read_candidates(candidates)
+    if not given:
+        raise InputError("Name the items to rank, or give a table of them with --candidates.")
+    settings = asdict(visit or VisitOptions())
+    ranked = opened.rank(given, user, threshold=threshold, recent=recent or (), **settings)
+    if json:
+        print_json({"items": ranked})
+        return
+    print_table(
+        ("Item", "Score", "Bid", "P(click)", f"P(dwell > {threshold:g} s)"),
+        [
+            (
+                f"{r.item} {r.title}",
+                f"{r.score:.3g}",
+                r.bid,
+                r.click,
+                "" if r.dwell is None else r.dwell,
+            )
+            for r in ranked
+        ],
+    )

@@ -1,0 +1,145 @@
+"""Items: adding a log's to a model, and working out how each is scored and whether it is shown."""
+
+import numpy as np
+import pyarrow as pa
+
+from trodden.arrays import Arrays, Bools, Ints, read_only
+from trodden.feed import odds
+from trodden.feed.fm.table import WEIGHT, Rows, column, factors, sparse_rows
+from trodden.feed.ledger import Numbering
+from trodden.feed.read.items import Item
+from trodden.feed.state import (
+    CLICKS,
+    HOUR,
+    ITEM_ROWS,
+    NEVER,
+    PHRASE_ROWS,
+    Items,
+    Phrases,
+    State,
+    spans,
+)
+from trodden.jit import kernel
+from trodden.text.fold import fold
+from trodden.text.strings import Strings, pack
+
+_NEW_SHARE = 0.1  # of all clicks, at most, is expected to go to items that have had none
+_TRIAL_VIEWS = 20
+_CHUNK = 1 << 16
+
+
+def extend(
+    base: State, numbering: Numbering, listed: dict[str, Item], secret: bytes, now: int
+) -> tuple[Items, Phrases]:
+    """The base's items and phrases, with those of a log. A listed item's text is replaced."""
+    old, numbers = base.items, numbering.number(list(listed))
+    count, added = len(numbering), len(numbering) - len(old)
+
+    phrasing = Numbering(base.phrases, secret, "phrase")
+    spellings = {p: fold(p) for item in listed.values() for p in item.phrases}
+    numbered = dict(zip(spellings, phrasing.number(list(spellings.values())).tolist(), strict=True))
+    texts = {number: spelling for spelling, number in reversed(numbered.items())}
+    phrases = Phrases(*phrasing.keyed(), *_updated(base.phrases.texts, len(phrasing), texts))
+
+    lists = [list(dict.fromkeys(numbered[p] for p in item.phrases)) for item in listed.values()]
+    lengths = np.array([*np.diff(old.phrase_starts), 0, *map(len, lists)], np.int64)
+    source = np.minimum(np.arange(count), len(old))  # in the old lists, an empty one, then the new
+    source[numbers] = len(old) + 1 + np.arange(len(lists))
+    positions, kept = spans(np.r_[0, np.cumsum(lengths)], source)
+    pooled = np.concatenate([old.phrases, np.array([p for each in lists for p in each], np.int32)])
+
+    is_listed, arrived = np.pad(old.listed, (0, added)), np.r_[old.arrived, np.full(added, NEVER)]
+    for number, item in zip(numbers.tolist(), listed.values(), strict=True):
+        if item.published is not None or not is_listed[number]:
+            arrived[number] = now if item.published is None else item.published
+    is_listed[numbers] = True
+    titles = {n: item.title for n, item in zip(numbers.tolist(), listed.values(), strict=True)}
+    items = Items(
+        *numbering.keyed(),
+        *_updated(old.ids, count, numbering.texts),
+        *_updated(old.titles, count, titles),
+        listed=is_listed,
+        arrived=arrived,
+        phrase_starts=np.r_[0, np.cumsum(kept)],
+        phrases=pooled[positions],
+        trends=np.insert(old.trends, np.full(added, len(old)), 0, axis=0),
+        dwell=np.pad(old.dwell, ((0, added), (0, 0))),
+    )
+    return items, phrases
+
+
+def features(state: State) -> Rows:
+    """Each item as a sparse row: itself, and then its phrases, which together have length 1."""
+    items, bounds = state.items, state.bounds
+    lengths, firsts = np.diff(items.phrase_starts), items.phrase_starts[:-1]
+    weights = np.repeat(1 / np.sqrt(np.maximum(lengths, 1)), lengths)
+    own = bounds[ITEM_ROWS] + np.arange(len(items))
+    return sparse_rows(
+        items.phrase_starts + np.arange(len(items) + 1),
+        np.insert(bounds[PHRASE_ROWS] + items.phrases, firsts, own),
+        np.insert(weights, firsts, 1),
+    )
+
+
+def hide_rare(state: State) -> None:
+    """Blank the id of an item that is not listed and has had few readers: it may be private."""
+    items, users = state.items, state.users
+    readers = np.zeros(len(items), np.int64)
+    _count_readers(read_only(users.starts), read_only(users.history), readers)
+    hidden = np.flatnonzero(~items.listed & (readers < state.meta.min_users)).tolist()
+    items.id_data, items.id_offsets = _updated(items.ids, len(items), dict.fromkeys(hidden, ""))
+
+
+def scoring(state: State) -> Arrays:
+    """What a server needs ready: each item's factors and weight, and the log of its popularity."""
+    items, rows, width = state.items, features(state), factors(state.table).shape[1]
+    composed = np.zeros((len(items), width + 1), np.float32)
+    for first in range(0, len(items), _CHUNK):
+        starts = rows.starts[first : first + _CHUNK + 1]
+        span = slice(starts[0], starts[-1])
+        terms = state.table[rows.features[span]] * rows.values[span, None]
+        summed = np.add.reduceat(terms, starts[:-1] - starts[0])
+        composed[first : first + _CHUNK] = np.c_[factors(summed), column(summed, WEIGHT)]
+
+    popularity = odds.shares(items.trends[:-1], items.trends[-1]) @ state.meta.blend
+    new = _is_new(state)
+    typical = popularity @ popularity / 4 if popularity.any() else 1.0  # by clicks, not by items
+    debut = min(typical, _NEW_SHARE * max(popularity.sum(), 1e-9) / max(new.sum(), 1))
+    floor = 0.1 * state.meta.blend[-1] / (items.trends[-1, CLICKS, -1] + 1)
+    popularity = np.where(new, debut, popularity) + floor
+    shown = np.diff(items.id_offsets) > 0
+    return {
+        "factors": np.ascontiguousarray(composed[:, :-1].T),
+        "weights": composed[:, -1],
+        "popularity": np.log(popularity).astype(np.float32),
+        "debut": np.log([debut + floor]),
+        "priors": np.where(shown, composed[:, -1] + np.log(popularity), -np.inf).astype(np.float32),
+        "phrase_items": np.bincount(items.phrases, minlength=len(state.phrases)),
+    }
+
+
+def _is_new(state: State) -> Bools:
+    """Listed lately, and not yet shown or clicked often enough to be judged."""
+    items = state.items
+    lately = items.arrived > state.meta.newest - max(48 * HOUR, 4 * odds.horizon(state.meta))
+    clicks, views = items.trends[:-1, :, -1].T
+    return np.asarray(lately & (clicks == 0) & (views < _TRIAL_VIEWS))
+
+
+def _updated(strings: Strings, count: int, changes: dict[int, str]) -> Strings:
+    buffers = [None, pa.py_buffer(strings.offsets.astype(np.int64)), pa.py_buffer(strings.data)]
+    old = pa.Array.from_buffers(pa.large_string(), len(strings.offsets) - 1, buffers)
+    source = np.minimum(np.arange(count), len(old))
+    source[list(changes)] = len(old) + 1 + np.arange(len(changes))
+    pooled = pa.concat_arrays([old, pa.array(["", *changes.values()], pa.large_string())])
+    return pack(pooled.take(source))
+
+
+@kernel
+def _count_readers(starts: Ints, history: Ints, readers: Ints) -> None:
+    last = np.full(len(readers), -1)
+    for user in range(len(starts) - 1):
+        for at in range(starts[user], starts[user + 1]):
+            item = max(history[at], ~history[at])
+            readers[item] += last[item] != user
+            last[item] = user

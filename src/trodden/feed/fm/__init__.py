@@ -1,0 +1,1 @@
+"""Factorization machines (Rendle, ICDM 2010): kernels, solvers and estimators."""

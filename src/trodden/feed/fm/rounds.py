@@ -1,0 +1,233 @@
+"""Learning from choices in mini-batches: pull the rows, descend, push the changes.
+
+Batches of one round start from the same parameters, and their changes are merged when it ends. So
+the result depends on the number of workers but not on their timing, a batch can be done again
+without counting twice, and threads and a cluster (`trodden.feed.cluster`) give the same model.
+"""
+
+import threading
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from trodden.arrays import Bools, Floats, Ints, read_only
+from trodden.feed.fm.descent import Choices, Steps, choose, take_rows
+from trodden.feed.fm.machine import in_threads
+from trodden.feed.fm.table import (
+    EXTRAS,
+    FACTOR_PENALTY,
+    SQUARES,
+    WEIGHT_PENALTY,
+    DivergenceError,
+    Rows,
+    column,
+    lanes_of,
+    new_table,
+)
+from trodden.feed.spool import Spool
+from trodden.jit import kernel
+
+BATCH_EVENTS = 1 << 17
+_SPREAD = 0.1
+_PENALTIES = 0.02, 0.02
+_HELD_FEWEST = 200
+_PATIENCE, _TOLERANCE = 2, 1e-3
+_NO_STEPS = Steps(np.float32(0), np.float32(0))
+
+
+class Batch(NamedTuple):
+    rows: Ints  # of the table. The features in `choices` are positions in this.
+    choices: Choices  # shuffled, with the held-out ones first
+    held: int
+
+
+class Task(NamedTuple):
+    batch: int
+    seed: int
+    rate: float
+    held_only: bool  # The held-out events are learned last of all.
+
+
+class Outcome(NamedTuple):
+    loss: float  # on the held-out events
+    scores: Floats  # of those
+
+
+class Runner(Protocol):
+    workers: int
+
+    def run(self, table: Floats, rounds: list[list[Task]]) -> tuple[Floats, dict[int, Outcome]]:
+        """The table after these rounds, and each batch's outcome. `table` is left as it is."""
+
+    def statistics(self) -> dict[str, Any]:
+        """Fields for the report."""
+
+
+def start_rows(count: int, rank: int, random: np.random.Generator) -> Floats:
+    rows = new_table(count, rank, _SPREAD, random)
+    column(rows, WEIGHT_PENALTY)[:], column(rows, FACTOR_PENALTY)[:] = _PENALTIES
+    return rows
+
+
+def make_batch(
+    choices: Choices, wanted: Bools, held: Bools, spool: Spool, random: np.random.Generator
+) -> tuple[Batch, Ints]:
+    """A batch of the wanted events, and which events its held-out ones are."""
+    kept = np.flatnonzero(held & wanted)
+    order = np.concatenate([kept, random.permutation(np.flatnonzero(~held & wanted))])
+    contexts = take_rows(choices.contexts, order)
+    items, local_items = _renumber(choices.items[order], choices.pool)
+    catalogue = take_rows(choices.catalogue, items.astype(np.int64))
+    rows, features = _renumber(contexts.features, catalogue.features)
+    arrays = spool.keep(
+        rows.astype(np.int64),
+        *contexts._replace(features=features[0].view(np.uint32)),
+        *catalogue._replace(features=features[1].view(np.uint32)),
+        local_items[0],
+        choices.outcomes[order],
+        choices.offsets[order],
+        local_items[1],
+        choices.places[order],
+    )
+    local = Choices(Rows(*arrays[1:4]), Rows(*arrays[4:7]), *arrays[7:], choices.reach)  # type: ignore[call-arg, arg-type]
+    return Batch(arrays[0], local, len(kept)), kept
+
+
+def _renumber(first: Ints, second: Ints) -> tuple[Ints, list[Ints]]:
+    """The distinct values of two arrays, and both as positions among those."""
+    encoded = pa.array(np.concatenate([first, second])).dictionary_encode()
+    return encoded.dictionary.to_numpy(), np.split(encoded.indices.to_numpy().copy(), [len(first)])
+
+
+def descend_batch(batch: Batch, pulled: Floats, task: Task) -> tuple[Floats, Outcome]:
+    """The changes to the pulled rows."""
+    table, choices, lanes = pulled.copy(), batch.choices, lanes_of(pulled)
+    scores = np.empty(len(choices.items), np.float32)
+    first, last = (0, batch.held) if task.held_only else (batch.held, len(scores))
+    steps = Steps(np.float32(task.rate), np.float32(task.rate / 3))
+    choose(table, lanes, choices, first, last, steps, task.seed, scores)
+    loss = choose(table, lanes, choices, 0, batch.held, _NO_STEPS, 0, scores)
+    table -= pulled
+    return table, Outcome(loss, scores[: batch.held].copy())
+
+
+class Shard:
+    """Rows of the table. A round's changes are applied when the next round first asks for any."""
+
+    def __init__(self, table: Floats) -> None:
+        self.table = table
+        self._round = 0
+        self._pushed: dict[int, tuple[Ints, Floats]] = {}
+        self._lock = threading.Lock()
+
+    def pull(self, round: int, rows: Ints | slice) -> Floats:
+        self.advance(round)
+        return self.table[rows].copy() if isinstance(rows, slice) else self.table.take(rows, axis=0)
+
+    def push(self, round: int, batch: int, rows: Ints, changes: Floats) -> None:
+        """A repeat replaces the first push, and one for a round that is over is dropped."""
+        with self._lock:
+            if round == self._round:
+                self._pushed[batch] = rows, changes
+
+    def advance(self, round: int) -> None:
+        with self._lock:
+            if round > self._round:
+                _merge(self.table, [self._pushed[batch] for batch in sorted(self._pushed)])
+                self._round, self._pushed = round, {}
+
+
+def _merge(table: Floats, pushes: list[tuple[Ints, Floats]]) -> None:
+    """Average a row's changes by the gradient behind each. Their sum would overshoot."""
+    if not pushes:
+        return
+    _, (places, _) = _renumber(np.concatenate([rows for rows, _ in pushes]), pushes[0][0][:0])
+    efforts = np.concatenate([column(changes, SQUARES) for _, changes in pushes]) + 1e-12
+    shares = (efforts / np.bincount(places, efforts)[places]).astype(np.float32)
+    for rows, changes in pushes:
+        add_rows(table, read_only(rows), read_only(changes), shares[: len(rows)])
+        shares = shares[len(rows) :]
+
+
+@kernel
+def add_rows(table: Floats, rows: Ints, changes: Floats, shares: Floats) -> None:
+    squares = table.shape[1] - EXTRAS + SQUARES
+    for n, row in enumerate(rows):
+        summed = table[row, squares] + changes[n, squares]
+        for at in range(table.shape[1]):
+            table[row, at] += shares[n] * changes[n, at]
+        table[row, squares] = summed
+
+
+class Threads:
+    """Runs the rounds in this process."""
+
+    def __init__(self, batches: list[Batch], spool: Spool, workers: int) -> None:
+        self._batches, self._spool, self.workers = batches, spool, workers
+
+    def run(self, table: Floats, rounds: list[list[Task]]) -> tuple[Floats, dict[int, Outcome]]:
+        shard, outcomes = Shard(self._spool.on_disk(table.shape, table.dtype)), {}
+        shard.table[:] = table
+        for number, tasks in enumerate(rounds):
+
+            def work(task: Task, number: int = number) -> None:
+                batch = self._batches[task.batch]
+                pulled = shard.pull(number, batch.rows)
+                changes, outcomes[task.batch] = descend_batch(batch, pulled, task)
+                shard.push(number, task.batch, batch.rows, changes)
+
+            in_threads(work, tasks)
+        shard.advance(len(rounds))
+        return shard.table, outcomes
+
+    def statistics(self) -> dict[str, Any]:
+        return {}
+
+
+class Fit(NamedTuple):
+    table: Floats
+    passes: int
+    loss: float | None  # None if too few events were held out to stop by
+    scores: Floats  # of the held-out events, before they were learned
+
+
+def fit(
+    table: Floats,
+    batches: list[Batch],
+    runner: Runner,
+    *,
+    rate: float,
+    most: int,
+    usual: int,
+    seed: int,
+    progress: Callable[[str], None] = lambda _: None,
+) -> Fit:
+    """Make passes until the held-out loss stops falling, or `usual` if it is too noisy."""
+    held = sum(batch.held for batch in batches)
+    # Each worker takes one stretch of time, so that a round's batches share few items.
+    stride = -(-len(batches) // runner.workers)
+    rounds = [range(first, len(batches), stride) for first in range(stride)]
+
+    def plan(number: int, *, held_only: bool = False) -> list[list[Task]]:
+        first_seed = (seed * 1000 + number) * len(batches)
+        return [[Task(n, _mixed(first_seed + n), rate, held_only) for n in each] for each in rounds]
+
+    best = Fit(table, 0, None, np.zeros(0, np.float32))
+    for number in range(1, 1 + (most if held >= _HELD_FEWEST else min(most, usual))):
+        progress(f"Training, pass {number}")
+        table, outcomes = runner.run(table, plan(number))
+        loss = sum(outcomes[n].loss for n in range(len(batches))) / max(held, 1)
+        if not np.isfinite(loss + table.sum(dtype=np.float32)):
+            raise DivergenceError
+        if best.loss is None or loss < best.loss * (1 - _TOLERANCE):
+            scores = np.concatenate([outcomes[n].scores for n in range(len(batches))])
+            best = Fit(table, number, loss if held >= _HELD_FEWEST else None, scores)
+        elif number >= best.passes + _PATIENCE:
+            break
+    return best._replace(table=runner.run(best.table, plan(0, held_only=True))[0])
+
+
+def _mixed(seed: int) -> int:
+    return int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0] >> np.uint64(1))

@@ -1,0 +1,188 @@
+"""A log's events as numbers, in a database that can sort more of them than memory holds."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trodden.arrays import Array, Floats, Hashes, Ints
+from trodden.errors import InputError
+from trodden.feed.fm.descent import CLICK
+from trodden.feed.read.log import FeedLog
+from trodden.feed.state import HOUR, HOURS_PER_DAYPART, NEVER, SETTINGS, TRAITS, Keyed, State
+from trodden.text.fold import fold
+from trodden.text.hashing import derive_key, hash_each
+from trodden.text.strings import pack
+
+SEEN = -2  # the outcome of a low rating: no interest, and no reason to show the item again
+_UNTIMED_SPAN = 30 * 24 * HOUR
+_CLICK_FOLLOWS = HOUR // 2  # at most, when a view and its click are logged as two events
+
+
+class Events(NamedTuple):
+    users: Ints
+    items: Ints
+    times: Ints
+    outcomes: Ints  # 1 or 0 for what was shown, CLICK or SEEN
+    dwell: Floats  # seconds, or NaN
+    censored: Array
+    settings: Ints  # events × (SETTINGS, then TRAITS): numbers, or -1
+
+
+class Numbering:
+    """Numbers for texts, which go on from those of an earlier model."""
+
+    def __init__(self, earlier: Keyed, secret: bytes, purpose: str) -> None:
+        self._key = derive_key(secret, purpose)
+        self._numbers = dict(zip(earlier.keys.tolist(), range(len(earlier)), strict=True))
+        self.texts: dict[int, str] = {}  # of those met in this run
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def number(self, texts: list[str]) -> Ints:
+        keys = hash_each(self._key, pack(pa.array(texts, pa.string()))).tolist()
+        numbers = [self._numbers.setdefault(key, len(self._numbers)) for key in keys]
+        self.texts.update(zip(numbers, texts, strict=True))
+        return np.array(numbers, np.int32)
+
+    def number_column(self, values: pa.Array, role: str = "") -> Ints:
+        """With a role, the values are settings, and their case does not matter."""
+        encoded = values.dictionary_encode()
+        texts = encoded.dictionary.to_pylist()
+        numbers = self.number([f"{role}={fold(str(text))}" for text in texts] if role else texts)
+        return np.asarray(np.r_[numbers, np.int32(-1)][encoded.indices.fill_null(-1).to_numpy()])
+
+    def keyed(self) -> tuple[Hashes, Ints]:
+        keys = np.fromiter(self._numbers, np.uint64, len(self))
+        return keys, np.argsort(keys)
+
+
+class Ledger:
+    """Reads the log once. Events that `base` has already learned from are left out."""
+
+    def __init__(
+        self, database: duckdb.DuckDBPyConnection, log: FeedLog, base: State, secret: bytes
+    ) -> None:
+        self._database, self._base = database, base
+        self._user_key = derive_key(secret, "user")
+        self.items = Numbering(base.items, secret, "item")
+        self.settings = Numbering(base.settings, secret, "setting")
+        self._lines, self._kinds = 0, set[str]()
+        database.execute(f"""
+            CREATE TABLE log (
+                line BIGINT, person UBIGINT, item INTEGER, time BIGINT, clicked BOOLEAN,
+                from_action BOOLEAN, rating FLOAT, dwell FLOAT, censored BOOLEAN,
+                {", ".join(f"{role} INTEGER DEFAULT -1" for role in SETTINGS + TRAITS)})
+        """)
+        for batch in log.events():
+            database.register("batch", self._numbered(batch))
+            database.execute("INSERT INTO log BY NAME FROM batch")
+        if not self._lines and base.meta.report is None:
+            skipped = "".join(f" Skipped {n:,}: {why}." for why, n in log.tally.skipped.items())
+            raise InputError(f"The log has no events.{skipped}")
+        self.liked_from = base.meta.liked_from
+        if self.liked_from is None:
+            self.liked_from = self._one("SELECT avg(rating) FROM log")[0]
+        self._define_events()
+        self.count, self.newest = self._one("SELECT count(*), max(time) FROM events")
+        if repeats := self._lines - self.count:
+            log.tally.skipped["already learned, or the view before a click"] += repeats
+        self.described = [
+            (self.people(batch["user"]), self._settings(batch, TRAITS)) for batch in log.users()
+        ]
+
+    def people(self, users: pa.Array) -> Hashes:
+        return hash_each(self._user_key, pack(users))
+
+    def history_lengths(self) -> Ints:
+        """How many events each user's history gains."""
+        query = "SELECT user, count(*) AS gained FROM events WHERE outcome <> 0 GROUP BY ALL"
+        found = self._database.execute(query).fetchnumpy()
+        lengths = np.zeros(len(self.user_keys), np.int64)
+        lengths[found["user"]] = found["gained"]
+        return lengths
+
+    def in_time_order(self, rows: int) -> Iterator[Events]:
+        """What was shown in vain comes first, since it was shown before the click was made."""
+        query = "FROM events ORDER BY time, outcome <> 0, line"
+        for batch in self._database.sql(query).to_arrow_reader(rows):
+            names = "user", "item", "time", "outcome", "dwell", "censored"
+            columns = [batch[name].to_numpy(zero_copy_only=False, writable=True) for name in names]
+            settings = np.stack([batch[role].to_numpy() for role in SETTINGS + TRAITS], axis=1)
+            yield Events(*columns, settings)  # type: ignore[call-arg]
+
+    def _numbered(self, batch: pa.RecordBatch) -> pa.Table:
+        names, lines = batch.schema.names, np.arange(self._lines, self._lines + len(batch))
+        self._lines += len(batch)
+        self._kinds.update(names)
+        columns = {
+            name: batch[name]
+            for name in ("clicked", "rating", "dwell", "censored")
+            if name in names
+        }
+        if "time" in names:
+            columns["time"] = batch["time"].cast(pa.int64())
+            hours = pc.hour(pc.coalesce(*(batch[n] for n in ("local_time", "time") if n in names)))
+            batch = batch.append_column("daypart", pc.divide(hours, HOURS_PER_DAYPART))
+        else:  # The order of such a file means nothing, so scatter it.
+            scattered = (lines * (np.sqrt(5) - 1) / 2 % 1 * _UNTIMED_SPAN).astype(np.int64)
+            columns["time"] = max(self._base.meta.newest, 0) + 1 + scattered
+        if "action" in names:
+            columns["from_action"] = np.ones(len(batch), bool)
+        for role in SETTINGS + TRAITS:
+            if role in batch.schema.names:
+                columns[role] = self.settings.number_column(batch[role], role)
+        people, items = self.people(batch["user"]), self.items.number_column(batch["item"])
+        return pa.table({"line": lines, "person": people, "item": items, **columns})
+
+    def _settings(self, batch: pa.RecordBatch, roles: tuple[str, ...]) -> Ints:
+        numbers = np.full((len(batch), len(roles)), -1, np.int32)
+        for n, role in enumerate(roles):
+            if role in batch.schema.names:
+                numbers[:, n] = self.settings.number_column(batch[role], role)
+        return numbers
+
+    def _define_events(self) -> None:
+        database, known = self._database, self._base.users
+        query = "SELECT person FROM log GROUP BY ALL ORDER BY min(line)"
+        met = np.asarray(database.execute(query).fetchnumpy()["person"])
+        numbers = known.find(met)
+        new = numbers < 0
+        self.user_keys = np.concatenate([known.keys, met[new]])
+        latest = np.full(len(met), NEVER)
+        latest[~new] = known.latest[numbers[~new]]
+        numbers[new] = np.arange(len(known), len(self.user_keys))
+        users = {"person": met, "user": numbers.astype(np.int32), "latest": latest}
+        database.register("users", pa.table(users))
+        if "action" in self._kinds:
+            database.execute(f"""
+                DELETE FROM log WHERE line IN (
+                    SELECT views.line
+                    FROM (FROM log WHERE from_action AND clicked) clicks
+                    ASOF JOIN (FROM log WHERE from_action AND NOT clicked) views
+                    USING (person, item, time)
+                    WHERE clicks.time - views.time <= {_CLICK_FOLLOWS})
+            """)
+        # Without anything shown in vain, clicks say nothing about the chance of a click.
+        vain, clicks = self._one(
+            "SELECT bool_or(NOT clicked), bool_or(coalesce(clicked, true)) FROM log"
+        )
+        if not clicks and self._base.meta.report is None:
+            raise InputError("No event in the log is a click. If all are, pass --column action=.")
+        database.execute(f"""
+            CREATE VIEW events AS
+            SELECT line, user, item, time, {", ".join(SETTINGS + TRAITS)},
+                (CASE WHEN clicked IS NOT NULL AND {bool(vain)} THEN clicked::INTEGER
+                      WHEN rating < {self.liked_from or 0}::FLOAT THEN {SEEN}
+                      ELSE {CLICK} END)::TINYINT AS outcome,
+                CASE WHEN dwell >= 0 THEN dwell ELSE 'nan'::FLOAT END AS dwell,
+                coalesce(censored, false) AS censored
+            FROM log JOIN users USING (person) WHERE time > latest
+        """)
+
+    def _one(self, query: str) -> tuple[Any, ...]:
+        return self._database.execute(query).fetchall()[0]

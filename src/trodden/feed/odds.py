@@ -1,0 +1,71 @@
+"""What is popular now, and how trends and a machine's score make a calibrated P(click)."""
+
+import numpy as np
+
+from trodden.arrays import Bools, Floats
+from trodden.feed.fm.table import sigmoid
+from trodden.feed.state import CLICKS, HALF_LIVES, VIEWS, Meta
+
+_BLEND_PRIOR_CLICKS = 30
+_CERTAINTY_KEPT = 0.9  # at each update, so that the coefficients can follow a drift
+_RIDGE = 0.5
+
+
+def shares(item: Floats, everything: Floats) -> Floats:
+    """An item's share of the clicks at each half-life. One that has died away counts for less."""
+    return item[..., CLICKS, :] / (everything[..., CLICKS, :] + 1)
+
+
+def fit_blend(meta: Meta, trends: Floats) -> None:
+    """Mix the half-lives so as to foresee these held-out clicks best, by EM.
+
+    News ends up with hours, and films with months.
+    """
+    found = shares(trends[:, 0], trends[:, 1])
+    found = found[found[:, -1] > 0]
+    blend = prior = np.array(meta.blend or [1 / len(HALF_LIVES)] * len(HALF_LIVES))
+    for _ in range(30):
+        claims = blend * ((1 / (found @ blend)) @ found) + _BLEND_PRIOR_CLICKS * prior + 0.01
+        blend = claims / claims.sum()
+    meta.blend = blend.tolist()
+
+
+def horizon(meta: Meta) -> float:
+    """The time over which popularity changes."""
+    return float(np.exp(np.log(np.minimum(HALF_LIVES, 100 * HALF_LIVES[-2])) @ meta.blend))
+
+
+def evidence(scores: Floats, item: Floats, everything: Floats, repeats: Bools) -> Floats:
+    """The calibration's inputs, with a row for each event."""
+    clicks, views = item[:, CLICKS, :4], item[:, VIEWS, :4]
+    totals = np.broadcast_to(everything, item.shape)[:, :, :4]
+    usual = np.minimum((totals[:, CLICKS] + 1) / (totals[:, VIEWS] + 10), 0.5)
+    lifts = np.log((clicks + 0.5) / (views * usual + 0.5))
+    popularity = np.log((clicks + 0.5) / (totals[:, CLICKS] + 10) * 100)
+    unseen = item[:, :, -1].sum(axis=1) == 0
+    flags = np.ones(len(scores)), unseen, repeats
+    return np.column_stack([scores, lifts, popularity, np.log(usual[:, 2] * 10), *flags])
+
+
+def calibrate(meta: Meta, inputs: Floats, clicked: Floats) -> None:
+    """Logistic regression by Newton's method, whose prior is the last update's posterior."""
+    ridge = _RIDGE * np.eye(inputs.shape[1])
+    prior = np.array(meta.calibration or np.eye(len(ridge))[0])
+    precision = _CERTAINTY_KEPT * np.array(meta.certainty or 0 * ridge) + ridge
+
+    def cost(weights: Floats) -> float:
+        odds, gap = inputs @ weights, weights - prior
+        return float(np.logaddexp(0, odds).sum() - odds @ clicked + gap @ precision @ gap / 2)
+
+    weights = prior
+    for _ in range(50):
+        chances = sigmoid(inputs @ weights)
+        curvature = (inputs.T * (chances * (1 - chances))) @ inputs + precision
+        slope = inputs.T @ (chances - clicked) + precision @ (weights - prior)
+        step, before = np.linalg.solve(curvature, slope), cost(weights)
+        if step @ slope < 1e-6:
+            break
+        while cost(weights - step) > before:
+            step /= 2
+        weights = weights - step
+    meta.calibration, meta.certainty = weights.tolist(), (curvature - ridge).tolist()

@@ -1,0 +1,1 @@
+"""Feed logs in every format, as three tables: events, users and items."""

@@ -1,0 +1,143 @@
+"""Finding a feed log's tables, and reading its events and users."""
+
+import glob
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from os import PathLike
+from pathlib import Path
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trodden.errors import InputError
+from trodden.feed.read.columns import EVENTS, ITEMS, USERS
+from trodden.feed.read.public import public_events
+from trodden.logs.events import Tally
+from trodden.logs.read.columns import Column, drop_rows, locate
+from trodden.logs.read.files import File
+from trodden.logs.read.options import Frame, Logs, ReadOptions
+from trodden.logs.read.tables import open_rows, read_table
+
+Source = File | Frame
+
+# What the files of a folder hold, by their names.
+_KINDS = {
+    "items": re.compile(r"(items|articles|news|movies)\."),
+    "users": re.compile(r"users\.(?!dat)"),
+    "tags": re.compile(r"tags\.csv"),
+    "other": re.compile(r"\.|readme|licen[cs]e|links\.|genome-|.*\.(vec|md|dat|html|pdf)$"),
+}
+_SHOWN = pa.array(["impression", "view", "shown", "show", "served", "skip", "skipped"])
+_CLICKED = pa.array(["click", "clicked", "read", "open", "page_view", "play", "purchase"])
+_NO_ID = pa.array(["-", "\\N", "NULL", "null", "None", "N/A", "nan", "NaN", "undefined"])
+_LATEST_MS = 2**44  # the year 2527
+
+
+class FeedLog:
+    """Events, and what is known of their items and users."""
+
+    def __init__(
+        self,
+        events: Logs,
+        items: Logs | None = None,
+        users: Logs | None = None,
+        options: ReadOptions | None = None,
+    ) -> None:
+        self.options, self.tally = options or ReadOptions(), Tally()
+        self._plain = False
+        roles = EVENTS | ITEMS
+        for role in self.options.columns.keys() - roles.keys():
+            raise InputError(f"There is no role {role!r}. The roles are {', '.join(roles)}.")
+        self.sources: dict[str, list[Source]] = {kind: [] for kind in ("events", *_KINDS)}
+        for kind, given in (("events", events), ("items", items), ("users", users)):
+            tables = (
+                given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+            )
+            for table in (table for table in tables if table is not None):
+                self._add(kind, table)
+
+    def events(self) -> Iterator[pa.RecordBatch]:
+        """Batches with those roles of `EVENTS` that each source has. `action` fills `clicked`."""
+        for source in self.sources["events"]:
+            tables = public_events(source) if isinstance(source, File) else None
+            if tables is None:
+                options = None if self._plain else self.options_for(source, EVENTS)
+                yield from self._checked(read_table(source, EVENTS, options, self.tally))
+                continue
+            self.tally.notes.append(f"{source}: the layout of a public data set")
+            for table in tables:
+                tally = Tally(skipped=self.tally.skipped)
+                yield from self._checked(read_table(table, EVENTS, tally=tally))
+                self.tally.rows += tally.rows
+
+    def with_events(self, events: Frame) -> "FeedLog":
+        """The same items and users, beside other events that have been read already."""
+        log = copy(self)
+        log.sources, log.tally, log._plain = self.sources | {"events": [events]}, Tally(), True
+        return log
+
+    def users(self) -> Iterator[pa.RecordBatch]:
+        for source in self.sources["users"]:
+            yield from self.read_beside(source, USERS)
+
+    def read_beside(
+        self, source: Source, columns: Mapping[str, Column]
+    ) -> Iterator[pa.RecordBatch]:
+        """Read a table other than the events, whose rows the report counts apart."""
+        tally = Tally(notes=self.tally.notes)
+        yield from read_table(source, columns, self.options_for(source, columns), tally)
+        self.tally.notes += [
+            f"{source}: skipped {n:,} rows: {why}" for why, n in tally.skipped.items()
+        ]
+
+    def options_for(self, source: Source, columns: Mapping[str, Column]) -> ReadOptions:
+        """A role that two tables share, such as `item`, may have its chosen header in just one."""
+        headers = open_rows(source, columns, self.options).headers
+        optional = set(USERS) - {"user"} if self.sources["users"] else set()
+        shared = optional if columns is EVENTS else set(EVENTS)
+        chosen = {
+            role: name
+            for role, name in self.options.columns.items()
+            if role not in shared
+            or not name
+            or (locate(name, headers) and (columns is EVENTS or not name.isdecimal()))
+        }
+        return msgspec.structs.replace(self.options, columns=chosen)
+
+    def _add(self, kind: str, table: "str | PathLike[str] | Frame") -> None:
+        if not isinstance(table, str | PathLike):
+            self.sources[kind].append(table)
+        elif (path := Path(table)).is_dir():
+            for file in sorted(filter(Path.is_file, path.iterdir())):
+                named = (k for k, pattern in _KINDS.items() if pattern.match(file.name.lower()))
+                found = "events" if file.name == "ratings.dat" else next(named, kind)
+                self.sources[found].append(File(file))
+        else:
+            matches = [] if path.exists() else sorted(glob.glob(str(path)))  # noqa: PTH207
+            self.sources[kind] += [File(Path(match)) for match in matches or [str(path)]]
+
+    def _checked(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            names = batch.schema.names
+            faults = {f"empty {role}": pc.is_in(batch[role], _NO_ID) for role in ("user", "item")}
+            if "time" not in names and "local_time" in names:
+                batch = batch.append_column("time", batch["local_time"])
+            if "time" in batch.schema.names:
+                faults["empty time"] = batch["time"].is_null()
+                since_epoch = pc.abs(batch["time"].cast(pa.int64()))
+                faults["unreadable time"] = pc.greater(since_epoch, _LATEST_MS)
+            if "action" in names and "clicked" not in names:
+                batch = batch.append_column("clicked", _clicked(batch["action"]))
+                faults["an action that is neither a click nor a view"] = batch["clicked"].is_null()
+            elif "action" in names:
+                batch = batch.drop_columns("action")
+            if (batch := drop_rows(batch, faults, self.tally)).num_rows:
+                yield batch
+
+
+def _clicked(actions: pa.Array) -> pa.Array:
+    words = pc.utf8_lower(actions)
+    shown = pc.is_in(words, _SHOWN)
+    return pc.if_else(pc.is_in(words, _CLICKED), True, pc.if_else(shown, False, None))

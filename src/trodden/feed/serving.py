@@ -1,0 +1,163 @@
+"""Recommending and ranking from a published model."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+
+from trodden.arrays import Floats, Ints
+from trodden.feed import odds
+from trodden.feed.fm.table import WEIGHT, check_number, column, factors, sigmoid
+from trodden.feed.phrases import MAX_PHRASES, words_of
+from trodden.feed.results import Candidate, Ranked, Recommendation, Visit
+from trodden.feed.state import (
+    HISTORY_WEIGHTS,
+    HOURS_PER_DAYPART,
+    LOOK_BACK,
+    PART,
+    PHRASE_ROWS,
+    SETTINGS,
+    TRAITS,
+    Keyed,
+    State,
+)
+from trodden.feed.survival.trees import Trees
+from trodden.store.reading import Snapshot
+from trodden.text.fold import fold
+from trodden.text.hashing import derive_key, hash_text
+
+
+class Reader(NamedTuple):
+    """A visit, in the model's terms."""
+
+    user: int  # or -1
+    history: Ints  # as in `Users`, with the visit's recent clicks
+    settings: Ints  # one for each of SETTINGS, or -1
+    factors: Floats
+    weight: float
+
+
+class Recommender:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.state = State.read(snapshot)
+        self.scoring = snapshot.arrays(PART, "scoring")
+        self.bounds = self.state.bounds
+        purposes = "user", "item", "phrase", "setting"
+        self._keys = {purpose: derive_key(snapshot.secret, purpose) for purpose in purposes}
+
+    def find(self, among: Keyed, purpose: str, texts: Sequence[str]) -> Ints:
+        return among.find([hash_text(self._keys[purpose], text) for text in texts])
+
+    def reader(self, visit: Visit) -> Reader:
+        state, users = self.state, self.state.users
+        history = self.find(state.items, "item", visit.recent)
+        history = history[history >= 0]
+        daypart = None if visit.at is None else str(visit.at.hour // HOURS_PER_DAYPART)
+        values = zip(SETTINGS, (visit.device, visit.section, daypart), strict=True)
+        settings = self.find(state.settings, "setting", [f"{r}={fold(v or '')}" for r, v in values])
+        user, traits = -1, np.full(len(TRAITS), -1)
+        if visit.user is not None and (user := int(self.find(users, "user", [visit.user])[0])) >= 0:
+            stored = users.history[users.starts[user] : users.starts[user + 1]]
+            history, traits = np.concatenate([stored, history]), users.traits[user]
+        latest = [item for item in history[: -LOOK_BACK - 1 : -1].tolist() if item >= 0]
+        earlier = (latest + [-1] * len(HISTORY_WEIGHTS))[: len(HISTORY_WEIGHTS)]
+        row = state.contexts(
+            np.array([user]), np.array([earlier]), np.array([[*settings, *traits]])
+        )
+        summed = row.values @ state.table[row.features]
+        return Reader(user, history, settings, factors(summed), float(column(summed, WEIGHT)))
+
+    def scores(self, reader: Reader) -> Floats:
+        """The log odds of each item being the next click; -inf if it is read or not to be shown."""
+        scores: Floats = reader.factors @ self.scoring["factors"]
+        scores += self.scoring["priors"]
+        scores[np.maximum(reader.history, ~reader.history)] = -np.inf
+        return scores
+
+    def recommend(self, visit: Visit, k: int) -> list[Recommendation]:
+        scores, items = self.scores(self.reader(visit)), self.state.items
+        if not len(best := top(scores, k)):
+            return []
+        scores -= scores[best[0]]
+        chances = np.exp(scores, out=scores)
+        ids, titles, shares = items.ids, items.titles, (chances[best] / chances.sum()).tolist()
+        return [
+            Recommendation(ids.text(item), titles.text(item), share, self.phrases_of(item))
+            for item, share in zip(best.tolist(), shares, strict=True)
+        ]
+
+    def phrases_of(self, item: int) -> list[str]:
+        items, texts = self.state.items, self.state.phrases.texts
+        numbers = items.phrases[items.phrase_starts[item] : items.phrase_starts[item + 1]]
+        return [texts.text(number) for number in numbers.tolist()]
+
+    def rank(self, visit: Visit, candidates: Sequence[Candidate], threshold: float) -> list[Ranked]:
+        check_number("threshold", threshold, Real, 0)
+        if not candidates:
+            return []
+        state, reader = self.state, self.reader(visit)
+        items = self.find(state.items, "item", [candidate.item for candidate in candidates])
+        # An item that may not be shown is treated as unknown, lest its score give it away.
+        items[self.scoring["priors"][items] == -np.inf] = -1
+        clicks = self._clicks(reader, items, candidates)
+        dwell = self._dwell(reader, items, threshold) if state.forest else None
+        scores = np.array([c.bid for c in candidates]) * clicks * (1 if dwell is None else dwell)
+        return [
+            Ranked(
+                candidates[n].item,
+                candidates[n].title or (state.items.titles.text(items[n]) if items[n] >= 0 else ""),
+                float(scores[n]),
+                candidates[n].bid,
+                float(clicks[n]),
+                None if dwell is None else float(dwell[n]),
+            )
+            for n in np.argsort(-scores, kind="stable").tolist()
+        ]
+
+    def _clicks(self, reader: Reader, items: Ints, candidates: Sequence[Candidate]) -> Floats:
+        state, scoring, known = self.state, self.scoring, items >= 0
+        scores = (reader.factors @ scoring["factors"][:, items] + scoring["weights"][items]) * known
+        for n in np.flatnonzero(~known).tolist():
+            scores[n] = self._score_by_phrases(reader, candidates[n])
+        if not state.meta.calibration:
+            scores = scores + np.where(known, scoring["popularity"][items], scoring["debut"])
+            chances: Floats = np.exp(scores - scores.max())
+            return np.asarray(chances / chances.sum())
+        trends = state.items.trends
+        repeats = known & (items[:, None] == reader.history[-LOOK_BACK:]).any(axis=1)
+        own = trends[items] * known[:, None, None]
+        inputs = odds.evidence(scores + reader.weight, own, trends[-1], repeats)
+        return sigmoid(inputs @ state.meta.calibration)
+
+    def _score_by_phrases(self, reader: Reader, candidate: Candidate) -> float:
+        phrases = list(dict.fromkeys(map(fold, candidate.phrases or words_of(candidate.title))))
+        numbers = self.find(self.state.phrases, "phrase", phrases)
+        numbers = numbers[numbers >= 0][:MAX_PHRASES]
+        summed = self.state.table[self.bounds[PHRASE_ROWS] + numbers].sum(axis=0)
+        score = reader.factors @ factors(summed) + column(summed, WEIGHT)
+        return float(score / np.sqrt(max(len(numbers), 1)))
+
+    def _dwell(self, reader: Reader, items: Ints, threshold: float) -> Floats:
+        features = np.zeros((len(items), 4 + len(SETTINGS)), np.float32)
+        features[:, :2] = self.state.items.dwell[items] * (items >= 0)[:, None]
+        if reader.user >= 0:
+            features[:, 2:4] = self.state.users.dwell[reader.user]
+        with np.errstate(invalid="ignore"):
+            features[:, 1:4:2] /= features[:, 0:4:2]
+        features[:, 4:] = np.where(reader.settings >= 0, reader.settings, np.nan)
+        return np.asarray(self._trees.probability_beyond(features, threshold))
+
+    @cached_property
+    def _trees(self) -> Trees:
+        return Trees.from_arrays(self.state.forest)
+
+
+def top(scores: Floats, k: int) -> Ints:
+    """The positions of the k highest finite scores, best first, and in order where they tie."""
+    stride = max(1, len(scores) // (100 * k))
+    sample = scores[::stride]  # Its kth best is a floor that few others pass.
+    floor = np.partition(sample, -k)[-k] if len(sample) > k else -np.inf
+    passed = np.flatnonzero(scores >= floor if floor > -np.inf else scores > floor)
+    return passed[np.argsort(-scores[passed], kind="stable")[:k]]

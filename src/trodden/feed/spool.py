@@ -1,0 +1,53 @@
+"""Room for more training data than memory holds."""
+
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from trodden.arrays import Array
+
+MEMORY_BYTES = 512 << 20
+
+
+class Spool:
+    """Keeps arrays in memory up to a budget, and after that in files that the system pages in."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._numbers = itertools.count()
+        self._room = MEMORY_BYTES
+
+    def keep(self, *arrays: Array) -> list[Array]:
+        size = sum(array.nbytes for array in arrays)
+        if size <= self._room:
+            self._room -= size
+            return list(arrays)
+        # One file for all, since a process may hold only so many.
+        ends = np.cumsum([-(-array.nbytes // 8) * 8 for array in arrays])
+        spaces = np.split(self.on_disk((int(ends[-1]),), np.uint8), ends[:-1])
+        kept = []
+        for array, space in zip(arrays, spaces, strict=True):
+            kept.append(space[: array.nbytes].view(array.dtype).reshape(array.shape))
+            kept[-1][...] = array
+        return kept
+
+    def on_disk(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+        """Zeros in a file, which is gone with the last reference to them."""
+        if 0 in shape:
+            return np.zeros(shape, dtype)
+        path = self._folder / str(next(self._numbers))
+        array = np.asarray(np.memmap(path, dtype, "w+", shape=shape))
+        with suppress(PermissionError):  # Windows deletes no open file.
+            path.unlink()
+        return array
+
+
+@contextmanager
+def spooling() -> Iterator[Spool]:
+    with TemporaryDirectory(prefix="trodden-", ignore_cleanup_errors=True) as folder:
+        yield Spool(Path(folder))

@@ -1,0 +1,228 @@
+"""All that a feed model holds, as flat arrays: enough to serve it and to update it."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+
+from trodden.arrays import Array, Arrays, Bools, Bytes, Floats, Hashes, Ints
+from trodden.feed.fm.table import Rows, sparse_rows
+from trodden.store.reading import Snapshot
+from trodden.store.writing import Draft
+from trodden.text.strings import Strings
+
+PART = "feed"
+
+# An event's context: the user, their latest clicks, and then these roles.
+HISTORY_WEIGHTS = (1.0, 0.6, 0.4, 0.3)  # newest first
+HISTORY_PHRASES = 3  # of each of those clicks, which say what a little-known item is like
+HISTORY_PHRASE_WEIGHT = 0.6
+LOOK_BACK = 50  # entries of a history that are searched for those, and for a repeat
+SETTINGS = ("device", "section", "daypart")
+TRAITS = ("age", "gender", "location")
+SETTING_WEIGHT = 0.5
+HOURS_PER_DAYPART = 4
+
+HOUR = 3_600_000  # Times are milliseconds since 1970.
+NEVER = -(2**62)
+HALF_LIVES = np.array([0.5, 3, 24, 168, 1440, np.inf]) * HOUR
+CLICKS, VIEWS = 0, 1  # an item's two kinds of decayed count
+
+
+@dataclass
+class Keyed:
+    """Things that are known by a keyed hash, and numbered in the order in which they came."""
+
+    keys: Hashes
+    order: Ints  # sorts the keys
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def find(self, keys: Hashes | list[int]) -> Ints:
+        """The number of each key, or -1."""
+        keys = np.asarray(keys, np.uint64)
+        if not len(self):
+            return np.full(len(keys), -1)
+        numbers = self.order.take(np.searchsorted(self.keys, keys, sorter=self.order), mode="clip")
+        return np.where(self.keys[numbers] == keys, numbers, -1)
+
+    def arrays(self) -> Arrays:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+@dataclass
+class Users(Keyed):
+    latest: Ints  # the time of their last event
+    traits: Ints  # users × TRAITS: the number of a setting, or -1
+    dwell: Floats  # users × (count, sum of log seconds)
+    starts: Ints  # of each user's history
+    history: Ints  # items, oldest first. One that was rated low is stored as ~item.
+
+
+@dataclass
+class Items(Keyed):
+    id_data: Bytes  # blank unless the item may be shown
+    id_offsets: Ints
+    title_data: Bytes
+    title_offsets: Ints
+    listed: Bools  # in a table of items
+    arrived: Ints  # when it was published, or else first listed
+    phrase_starts: Ints
+    phrases: Ints
+    trends: Floats  # (items, then all together) × (CLICKS, VIEWS) × HALF_LIVES, at `newest`
+    dwell: Floats  # as for users
+
+    @property
+    def ids(self) -> Strings:
+        return Strings(self.id_data, self.id_offsets)
+
+    @property
+    def titles(self) -> Strings:
+        return Strings(self.title_data, self.title_offsets)
+
+
+@dataclass
+class Phrases(Keyed):
+    data: Bytes
+    offsets: Ints
+
+    @property
+    def texts(self) -> Strings:
+        return Strings(self.data, self.offsets)
+
+
+class Report(msgspec.Struct, kw_only=True):
+    """What one run of training did with its log."""
+
+    rows: int
+    skipped: dict[str, int]
+    notes: list[str]
+    events: int
+    clicks: int
+    users: int  # in the model, as are the next three
+    items: int
+    shown_items: int
+    phrases: int
+    locked: dict[str, str]  # what the model cannot do, with what would unlock it
+    passes: int
+    loss: float | None  # on held-out events
+    seconds: float = 0
+    bytes_per_row: float | None = None  # between workers and shards, for one event in one pass
+    recoveries: int = 0  # from lost workers
+
+
+class Meta(msgspec.Struct, kw_only=True):
+    rank: int
+    min_users: int
+    refresh: float  # hours from one update to the next
+    newest: int = NEVER
+    liked_from: float | None = None  # the lowest rating that counts as a click
+    blend: list[float] = []  # the share of each half-life in what is popular now
+    calibration: list[float] = []  # of P(click); none without impressions
+    certainty: list[list[float]] = []  # the precision of those coefficients
+    dwell_rows: int = 0  # from which the forest was grown
+    passes: int = 10
+    report: Report | None = None
+
+
+@dataclass
+class State:
+    """The table has rows for settings, phrases, items, both again as earlier clicks, and users."""
+
+    meta: Meta
+    settings: Keyed
+    phrases: Phrases
+    items: Items
+    users: Users
+    table: Floats
+    forest: Arrays  # empty without dwell times
+
+    @property
+    def bounds(self) -> Ints:
+        """Where each of the table's sections starts, and where the last ends."""
+        sections = self.settings, *(self.phrases, self.items) * 2, self.users
+        return np.cumsum([0, *map(len, sections)])
+
+    def contexts(self, users: Ints, earlier: Ints, settings: Ints) -> Rows:
+        """Sparse rows for events, from numbers that are -1 where unknown."""
+        bounds, history = self.bounds, np.array(HISTORY_WEIGHTS)
+        parts: list[tuple[Ints, int, Any]] = [
+            (users[:, None], bounds[USER_ROWS], [1.0]),
+            (earlier, bounds[HISTORY_ROWS], history),
+            (settings, bounds[SETTING_ROWS], [SETTING_WEIGHT] * settings.shape[1]),
+        ]
+        if len(self.items.phrases):
+            starts, weights = self.items.phrase_starts, history * HISTORY_PHRASE_WEIGHT
+            firsts, ends = starts[earlier], starts[earlier + 1]  # Those of -1 leave no room.
+            for n in range(HISTORY_PHRASES):
+                phrases = np.where(
+                    firsts + n < ends, self.items.phrases.take(firsts + n, mode="clip"), -1
+                )
+                parts.append((phrases, bounds[HISTORY_PHRASE_ROWS], weights))
+        present = np.hstack([numbers >= 0 for numbers, _, _ in parts])
+        rows = np.hstack([numbers + np.int32(first) for numbers, first, _ in parts])
+        values = np.concatenate([weights for _, _, weights in parts], dtype=np.float32)
+        ends = np.cumsum(np.count_nonzero(present, axis=1))
+        return sparse_rows(
+            np.append(0, ends), rows[present], np.broadcast_to(values, rows.shape)[present]
+        )
+
+    @classmethod
+    def read(cls, snapshot: Snapshot) -> Self:
+        meta = msgspec.convert(snapshot.meta(PART), Meta)
+
+        def stored(name: str) -> Any:
+            return snapshot.arrays(PART, name) if snapshot.has(PART, name) else {}
+
+        return cls(
+            meta,
+            Keyed(**stored("settings")),
+            Phrases(**stored("phrases")),
+            Items(**stored("items")),
+            Users(**stored("users")),
+            stored("table")["table"],
+            stored("forest"),
+        )
+
+    @classmethod
+    def empty(cls, meta: Meta, table: Floats) -> Self:
+        def none(dtype: type, *shape: int) -> Array:
+            return np.zeros((0, *shape), dtype)
+
+        keyed = none(np.uint64), none(np.int64)
+        text, starts = (none(np.uint8), np.zeros(1, np.uint32)), np.zeros(1, np.int64)
+        trends, dwell = np.zeros((1, 2, len(HALF_LIVES))), none(np.float32, 2)
+        items = Items(
+            *keyed,
+            *text,
+            *text,
+            none(np.bool_),
+            none(np.int64),
+            starts,
+            none(np.int32),
+            trends,
+            dwell,
+        )
+        traits = none(np.int32, len(TRAITS))
+        users = Users(*keyed, none(np.int64), traits, dwell, starts, none(np.int32))
+        return cls(meta, Keyed(*keyed), Phrases(*keyed, *text), items, users, table, {})
+
+    def write(self, writer: Draft) -> None:
+        for name in ("settings", "phrases", "items", "users"):
+            writer.add_arrays(name, getattr(self, name).arrays())
+        writer.add_arrays("table", {"table": self.table})
+        if self.forest:
+            writer.add_arrays("forest", self.forest)
+
+
+# Indexes into `State.bounds`.
+SETTING_ROWS, PHRASE_ROWS, ITEM_ROWS, HISTORY_PHRASE_ROWS, HISTORY_ROWS, USER_ROWS = range(6)
+
+
+def spans(starts: Ints, chosen: Ints) -> tuple[Ints, Ints]:
+    """For these rows of a ragged array: the positions of their entries, and each row's length."""
+    lengths = starts[chosen + 1] - starts[chosen]
+    shifts = np.repeat(starts[chosen] - (np.cumsum(lengths) - lengths), lengths)
+    return shifts + np.arange(len(shifts)), lengths

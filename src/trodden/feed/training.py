@@ -1,0 +1,224 @@
+"""`train`: a feed log in, and the feed part of a model out."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from numbers import Integral, Real
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+
+from trodden.arrays import Floats
+from trodden.errors import InputError
+from trodden.feed import catalogue, odds
+from trodden.feed.fm.machine import count_threads
+from trodden.feed.fm.rounds import Batch, Runner, Threads, fit, start_rows
+from trodden.feed.fm.table import MAX_RANK, check_number
+from trodden.feed.ledger import Ledger
+from trodden.feed.preparing import Dwell, Prepared, grown_users, joined, prepare
+from trodden.feed.read.items import read_items
+from trodden.feed.read.log import FeedLog
+from trodden.feed.spool import Spool, spooling
+from trodden.feed.state import PART, Keyed, Meta, Report, State
+from trodden.logs.database import connect
+from trodden.logs.read.options import Logs, ReadOptions
+from trodden.store.reading import Snapshot
+from trodden.store.remote import Location, writable
+from trodden.store.writing import Draft, draft
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+logger = logging.getLogger("trodden")
+
+_RATE = 0.3
+_THREADS_MOST = 8  # More batches at once would each learn less from the others.
+_DWELL_FEWEST = 100
+_DWELL_ENOUGH = 20_000  # clicks in an update, to grow the forest afresh
+_CHUNK = 1 << 18
+
+
+def train(
+    events: Logs | FeedLog,
+    folder: Location,
+    *,
+    items: Logs | None = None,
+    users: Logs | None = None,
+    update: bool = False,
+    rank: int = 16,
+    min_users: int = 3,
+    refresh: float = 1.0,
+    max_passes: int = 20,
+    seed: int = 0,
+    workers: int | None = None,
+    cluster: "str | Client | None" = None,
+    progress: Callable[[str], None] = logger.info,
+    **reading: Any,
+) -> Report:
+    """Learn from a feed log, and publish the feed part of the model in `folder`.
+
+    `events`, `items` and `users` are files, folders or data frames. `update` goes on from the
+    model that is there, with its `rank`, `min_users` and `refresh` (the hours that you expect
+    between updates). `workers` batches are learned at once, on threads or on the Dask `cluster`.
+    `reading` takes `columns`, `date_order` and `encoding`.
+    """
+    started = time.perf_counter()
+    check_number("rank", rank, Integral, 1, MAX_RANK)
+    check_number("refresh", refresh, Real, 1e-3, 1e5)
+    check_number("seed", seed, Integral, 0)
+    for name, value in {
+        "min_users": min_users,
+        "max_passes": max_passes,
+        "workers": workers,
+    }.items():
+        check_number(name, 1 if value is None else value, Integral, 1)
+    options = read_options(reading)
+    log = events if isinstance(events, FeedLog) else FeedLog(events, items, users, options)
+    random = np.random.default_rng(seed)
+    with writable(folder) as local, _drafting(local, update) as writer, spooling() as spool:
+        if update:
+            base = State.read(Snapshot(local))
+        else:
+            meta = Meta(rank=int(rank), min_users=int(min_users), refresh=float(refresh))
+            base = State.empty(meta, start_rows(0, rank, random))
+        state, prepared, count = _prepare(log, base, writer.secret, spool, random, progress)
+        meta, passes, loss, traffic = state.meta, 0, None, {}
+        if prepared.batches:
+            with _runner(prepared.batches, spool, workers, cluster) as runner:
+                state.table, passes, loss, scores = fit(
+                    state.table, prepared.batches, runner,
+                    rate=_RATE, most=max_passes, usual=meta.passes, seed=seed, progress=progress,
+                )  # fmt: skip
+            traffic = runner.statistics()
+            meta.passes = meta.passes if update else passes
+            _calibrate(meta, prepared, scores)
+        if prepared.dwell:
+            _grow_forest(state, prepared.dwell, seed, progress)
+
+        progress("Publishing")
+        catalogue.hide_rare(state)
+        meta.report = Report(
+            rows=log.tally.rows,
+            skipped=dict(log.tally.skipped),
+            notes=log.tally.notes,
+            events=count,
+            clicks=prepared.clicks,
+            users=len(state.users),
+            items=len(state.items),
+            shown_items=int(np.count_nonzero(np.diff(state.items.id_offsets))),
+            phrases=len(state.phrases),
+            locked=_locked(state),
+            passes=passes,
+            loss=loss,
+            seconds=time.perf_counter() - started,
+            **traffic,
+        )
+        publish(state, writer)
+        return meta.report
+
+
+def publish(state: State, writer: Draft) -> None:
+    state.write(writer)
+    writer.add_arrays("scoring", catalogue.scoring(state))
+    writer.publish(msgspec.to_builtins(state.meta))
+
+
+def read_options(given: dict[str, Any]) -> ReadOptions:
+    for name in given.keys() - {"columns", "date_order", "encoding"}:
+        raise InputError(f"There is no option {name!r}.")
+    try:
+        return msgspec.convert({n: v for n, v in given.items() if v is not None}, ReadOptions)
+    except msgspec.ValidationError as error:
+        raise InputError(f"Cannot use these options: {error}") from None
+
+
+@contextmanager
+def _drafting(folder: Path, update: bool) -> Iterator[Draft]:
+    if update:
+        Snapshot(folder).part(PART)  # Complain before a mistyped folder is made.
+    with draft(folder, PART) as writer:
+        yield writer
+
+
+def _prepare(
+    log: FeedLog,
+    base: State,
+    secret: bytes,
+    spool: Spool,
+    random: np.random.Generator,
+    progress: Callable[[str], None],
+) -> tuple[State, Prepared, int]:
+    progress("Reading")
+    listed = read_items(log, base.meta.min_users)
+    with connect() as database:
+        ledger = Ledger(database, log, base, secret)
+        progress(f"Replaying {ledger.count:,} events")
+        now = max(base.meta.newest, ledger.newest or base.meta.newest)
+        items, phrases = catalogue.extend(base, ledger.items, listed, secret, now)
+        users, ends = grown_users(base.users, ledger, spool)
+        settings, meta = Keyed(*ledger.settings.keyed()), msgspec.structs.replace(base.meta)
+        meta.liked_from = ledger.liked_from
+        state = State(meta, settings, phrases, items, users, base.table, base.forest)
+        state.table = _grown_table(base, state, spool, random)
+        return state, prepare(state, ends, ledger, spool, random), ledger.count
+
+
+def _grown_table(base: State, state: State, spool: Spool, random: np.random.Generator) -> Floats:
+    """In a file, and filled in pieces, so that it need never be in memory at once."""
+    old, new = base.bounds, state.bounds
+    table = spool.on_disk((int(new[-1]), base.table.shape[1]), np.float32)
+    for section in range(len(old) - 1):
+        kept = new[section] + old[section + 1] - old[section]
+        table[new[section] : kept] = base.table[old[section] : old[section + 1]]
+        for first in range(kept, new[section + 1], _CHUNK):
+            count = min(_CHUNK, new[section + 1] - first)
+            table[first : first + count] = start_rows(count, base.meta.rank, random)
+    return table
+
+
+@contextmanager
+def _runner(
+    batches: list[Batch], spool: Spool, workers: int | None, cluster: "str | Client | None"
+) -> Iterator[Runner]:
+    if cluster is None:
+        yield Threads(batches, spool, workers or min(count_threads(None), _THREADS_MOST))
+    else:
+        from trodden.feed.cluster import on_cluster
+
+        with on_cluster(cluster, batches, spool, workers) as runner:
+            yield runner
+
+
+def _calibrate(meta: Meta, prepared: Prepared, scores: Floats) -> None:
+    outcomes, trends, repeats = joined(prepared.held)
+    if (shown := outcomes >= 0).any():
+        inputs = odds.evidence(scores[shown], trends[shown, 0], trends[shown, 1], repeats[shown])
+        odds.calibrate(meta, inputs, outcomes[shown].astype(np.float64))
+
+
+def _grow_forest(state: State, dwell: Dwell, seed: int, progress: Callable[[str], None]) -> None:
+    rows = len(dwell.seconds)
+    if (
+        rows < max(_DWELL_FEWEST, min(_DWELL_ENOUGH, state.meta.dwell_rows // 2))
+        or dwell.censored.all()
+    ):
+        return
+    from trodden import feed
+
+    progress(f"Growing a forest on {rows:,} dwell times")
+    outcomes = np.rec.fromarrays([~dwell.censored, dwell.seconds], "?,f8")
+    leaf = int(np.clip(rows // 200, 15, 200))  # Large leaves keep its probabilities calibrated.
+    forest = feed.SurvivalForest(n_estimators=40, min_samples_leaf=leaf, random_state=seed % 2**32)
+    state.forest, state.meta.dwell_rows = forest.fit(dwell.features, outcomes).to_arrays(), rows
+
+
+def _locked(state: State) -> dict[str, str]:
+    needs = {
+        "profile": (len(state.phrases), "a table of items with phrases or titles"),
+        "P(click)": (state.meta.calibration, "what was shown in vain too, and a clicked column"),
+        "P(dwell)": (state.forest, f"a dwell column, filled for {_DWELL_FEWEST} clicks or more"),
+    }
+    return {name: need for name, (met, need) in needs.items() if not met}

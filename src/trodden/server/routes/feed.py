@@ -1,0 +1,85 @@
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import Meta, Struct, structs
+
+from trodden.feed.results import (
+    MAX_CANDIDATES,
+    MAX_RECENT,
+    Candidate,
+    Name,
+    Profile,
+    Ranked,
+    Recommendation,
+)
+from trodden.model import Model
+from trodden.server.routing import route
+from trodden.server.shapes import K
+
+Recent = Annotated[
+    list[Name], Meta(max_length=MAX_RECENT, description="Items just clicked, oldest first.")
+]
+
+
+class Reader(Struct, kw_only=True):
+    user: Name | None = None
+    recent: Recent = []
+
+
+class Interests(Reader):
+    k: K = 10
+
+
+class Visit(Reader, kw_only=True):
+    device: Name | None = None
+    section: Name | None = None
+    at: datetime | None = None
+
+
+class Recommending(Visit):
+    k: K = 10
+
+
+class Ranking(Visit):
+    candidates: Annotated[list[Candidate], Meta(max_length=MAX_CANDIDATES)]
+    threshold: Annotated[float, Meta(ge=0, le=1e9, description="Seconds of dwell.")] = 30.0
+
+
+class Rows(Struct):
+    rows: Annotated[list[dict[int, float]], Meta(max_length=MAX_CANDIDATES)]
+
+
+class Recommendations(Struct):
+    items: list[Recommendation]
+
+
+class RankedItems(Struct):
+    items: list[Ranked]
+
+
+class Predictions(Struct):
+    predictions: list[float]
+
+
+@route("GET", "/v1/feed/recommend", slow=True)
+def recommend(model: Model, request: Recommending) -> Recommendations:
+    """List the unread items that a reader is likeliest to click next."""
+    return Recommendations(model.recommend(**structs.asdict(request)))
+
+
+@route("GET", "/v1/feed/profile", slow=True)
+def profile(model: Model, request: Interests) -> Profile:
+    """List a reader's interests, and related ones."""
+    return model.profile(request.user, request.k, recent=request.recent)
+
+
+@route("POST", "/v1/feed/rank", slow=True)
+def rank(model: Model, request: Ranking) -> RankedItems:
+    """Order candidates by bid, chance of a click, and chance of a long read."""
+    return RankedItems(model.rank(**structs.asdict(request)))
+
+
+@route("POST", "/v1/feed/predict", slow=True)
+def predict(model: Model, request: Rows) -> Predictions:
+    """Apply a saved FMRegressor or FMClassifier to sparse rows."""
+    return Predictions(model.predict(request.rows))
