@@ -1,28 +1,48 @@
 """Scoring autocomplete: how high does it rank what people went on to search?"""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import msgspec
 import numpy as np
 
+from trodden.arrays import Floats
 from trodden.errors import InputError
+from trodden.evaluate.ablation import gains_by_signal
 from trodden.evaluate.popular import MostPopular
+from trodden.evaluate.replay import Search, searches_to_replay
 from trodden.evaluate.split import split_log, training_settings
 from trodden.logs.read import Logs
 from trodden.logs.settings import parse_settings
-from trodden.model import build, logger
+from trodden.model import Model, build, logger
+from trodden.search.complete.keystrokes import Typed
 from trodden.text.fold import fold
 
 K = 10
-MAX_REPLAYED = 100_000  # A larger test is sampled.
+TRODDEN, ANONYMOUS = "Trodden", "Trodden, anonymous"
+ADAPTIVE, MOST_POPULAR = "Trodden, with the trail", "Most popular, no privacy floor"
+_ABLATED, _TYPED_OUT = 5000, 1000  # searches, for the figures that take longest
+_LENGTHS = {"1": 1, "2": 2, "3": 3, "4-5": 5, "6-8": 8, "9-12": 12, "13+": 1000}  # and the longest
+
+System = Callable[[Search, str], Iterable[str]]  # gives the keys suggested for some typed text
+
+
+class Estimate(msgspec.Struct):
+    value: float
+    margin: float  # half of a 95% interval that allows for one person's searches being alike
 
 
 class Scores(msgspec.Struct):
     mrr: float
+    margin: float
     success_at_1: float
     success_at_3: float
     success_at_10: float
+
+
+class Slice(msgspec.Struct):
+    searches: int
+    scores: dict[str, Scores]
 
 
 class Evaluation(msgspec.Struct):
@@ -30,6 +50,11 @@ class Evaluation(msgspec.Struct):
     replayed: int
     split: str
     scores: dict[str, Scores]
+    by_novelty: dict[str, Slice]  # whether any query in the earlier part starts with the prefix
+    by_length: dict[str, Slice]  # of the prefix
+    keystrokes_saved: dict[str, Estimate]
+    signals: dict[str, Estimate]  # the MRR that each kind adds
+    trails: Slice | None  # at the last state of each logged trail
 
 
 def evaluate(
@@ -42,35 +67,99 @@ def evaluate(
         trained = split.database.sql(
             "SELECT scope, query, sum(count) FROM trained GROUP BY ALL"
         ).fetchall()
-        replayed = split.database.sql(
-            "SELECT scope, query, count FROM replayed WHERE length(query) > 1 ORDER BY time, line"
-        ).to_arrow_table()
-        if not trained or not replayed:
+        searches = searches_to_replay(split)
+        if not trained or not searches:
             raise InputError("The log is too small to learn from one part and replay another.")
         folder = split.training_log.with_name("model")
         model = build(split.training_log, folder, progress=progress, **training_settings(settings))
         baseline = MostPopular(trained)
 
         progress("Replaying")
-        random = np.random.default_rng(0)
-        ends = np.cumsum(replayed["count"].to_numpy())
-        draws = random.choice(ends[-1], min(ends[-1], MAX_REPLAYED), replace=False)
-        sample = replayed.take(np.searchsorted(ends, np.sort(draws), side="right"))
-        ours, theirs = [], []
-        for scope, query in zip(
-            sample["scope"].to_pylist(), sample["query"].to_pylist(), strict=True
-        ):
-            prefix, key = query[: random.integers(1, len(query))], fold(query)
-            ours.append(_rank(key, (fold(s.text) for s in model.complete(prefix, K, scope=scope))))
-            theirs.append(_rank(key, baseline.complete(prefix, K, scope)))
-    scores = {"Trodden": _score(ours), "Most popular, no privacy floor": _score(theirs)}
-    return Evaluation(sum(row[2] for row in trained), len(sample), split.how, scores)
+        systems = {TRODDEN: _trodden(model, personal=True)}
+        if any(search.user or search.before for search in searches):
+            systems[ANONYMOUS] = _trodden(model, personal=False)
+        systems[MOST_POPULAR] = lambda search, text: baseline.complete(text, K, search.scope)
+        ranks = {name: _ranks(system, searches) for name, system in systems.items()}
+        seen = np.array([bool(baseline.complete(s.prefix, 1, s.scope)) for s in searches])
+        length = np.searchsorted(list(_LENGTHS.values()), [len(s.prefix) for s in searches])
+
+        progress("Weighing the signals")
+        typed_out, ablated = searches[:_TYPED_OUT], searches[:_ABLATED]
+        gains = gains_by_signal(model, ablated)
+        return Evaluation(
+            trained=sum(row[2] for row in trained),
+            replayed=len(searches),
+            split=split.how,
+            scores=_slice(ranks, searches).scores,
+            by_novelty=_slices(ranks, searches, {"seen": seen, "unseen": ~seen}),
+            by_length=_slices(ranks, searches, {n: length == i for i, n in enumerate(_LENGTHS)}),
+            keystrokes_saved={
+                name: _estimate(np.array([_saved(system, s) for s in typed_out]), typed_out)
+                for name, system in systems.items()
+            },
+            signals={name: _estimate(gain, ablated) for name, gain in gains.items()},
+            trails=_score_trails(model, systems, searches),
+        )
 
 
-def _rank(wanted: str, keys: Iterable[str]) -> float:
-    return next((rank for rank, key in enumerate(keys, 1) if key == wanted), np.inf)
+def _trodden(model: Model, *, personal: bool, adaptive: bool = False) -> System:
+    def suggest(search: Search, text: str) -> Iterable[str]:
+        user, recent = (search.user, search.recent) if personal else (None, [])
+        typed: Typed = search.trail if adaptive else ()
+        found = model.complete(text, K, user, recent, typed, search.time, search.scope)
+        return (fold(suggestion.text) for suggestion in found)
+
+    return suggest
 
 
-def _score(ranks: list[float]) -> Scores:
-    array = np.array(ranks)
-    return Scores(float(np.mean(1 / array)), *(float(np.mean(array <= k)) for k in (1, 3, K)))
+def _score_trails(model: Model, systems: dict[str, System], searches: list[Search]) -> Slice | None:
+    """A trail that ends in an empty box is left out: nothing was there to complete."""
+    typed = [s._replace(prefix=s.trail[-1].text) for s in searches if s.trail and s.trail[-1].text]
+    systems = {ADAPTIVE: _trodden(model, personal=True, adaptive=True)} | systems
+    return _slice({n: _ranks(s, typed) for n, s in systems.items()}, typed) if typed else None
+
+
+def _rank(system: System, search: Search, text: str) -> float:
+    keys = enumerate(system(search, text), 1)
+    return next((rank for rank, key in keys if key == search.key), np.inf)
+
+
+def _ranks(system: System, searches: Sequence[Search]) -> Floats:
+    return np.array([_rank(system, search, search.prefix) for search in searches], float)
+
+
+def _saved(system: System, search: Search) -> float:
+    """The share of key presses saved at best, when each step down the list takes one."""
+    fewest: float = len(search.query)
+    for typed in range(1, len(search.query)):
+        if typed + 1 < fewest:
+            fewest = min(fewest, typed + _rank(system, search, search.query[:typed]))
+    return 1 - fewest / len(search.query)
+
+
+def _slices(
+    ranks: dict[str, Floats], searches: Sequence[Search], masks: dict[str, Any]
+) -> dict[str, Slice]:
+    return {
+        label: _slice(
+            {name: values[mask] for name, values in ranks.items()},
+            [searches[row] for row in np.flatnonzero(mask).tolist()],
+        )
+        for label, mask in masks.items()
+        if mask.any()
+    }
+
+
+def _slice(ranks: dict[str, Floats], searches: Sequence[Search]) -> Slice:
+    scores = {}
+    for name, values in ranks.items():
+        mrr = _estimate(1 / values, searches)
+        successes = (float(np.mean(values <= k)) for k in (1, 3, K))
+        scores[name] = Scores(mrr.value, mrr.margin, *successes)
+    return Slice(len(searches), scores)
+
+
+def _estimate(values: Floats, searches: Sequence[Search]) -> Estimate:
+    _, person = np.unique([search.person for search in searches], return_inverse=True)
+    departures = np.bincount(person, values - values.mean())
+    return Estimate(float(values.mean()), float(1.96 * np.linalg.norm(departures) / len(values)))

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from trodden.arrays import read_only
-from trodden.search.complete.trie import Trie, build_trie, collect, find_node
-from trodden.search.lexicon import Lexicon
+from trodden.search.complete.growth import build_trie
+from trodden.search.complete.pool import lexicon_of
+from trodden.search.complete.prefix import PrefixIndex, complete_prefix
+from trodden.search.suggestion import unpack
 from trodden.text.fold import fold, fold_prefix
-from trodden.text.strings import pack
 
 
 class MostPopular:
@@ -18,21 +19,17 @@ class MostPopular:
         counts: Counter[tuple[str, str]] = Counter()
         for scope, query, count in searches:
             counts[scope or "", fold(query)] += count
-        entries = sorted(counts)
-        order = np.argsort([-counts[entry] for entry in entries], kind="stable")
-        self._keys = [entries[i][1] for i in order]
-        self._lexicon = Lexicon(*pack([text for key in self._keys for text in (key, "")]))
-        scopes, starts = np.unique(np.array([s for s, _ in entries], object), return_index=True)
-        self._roots = {scope: root for root, scope in enumerate(scopes)}
-        by_key = read_only(np.argsort(order).astype(np.int32))
-        trie = build_trie(self._lexicon, by_key, np.append(starts, len(entries)))
-        self._trie = Trie(*map(read_only, trie))
+        ranked = sorted(counts, key=lambda entry: (-counts[entry], entry))
+        self._roots: dict[str, int] = {}
+        roots = np.array([self._roots.setdefault(s, len(self._roots)) for s, _ in ranked], np.int32)
+        lexicon = lexicon_of([key for _, key in ranked], [""] * len(ranked))
+        ids = np.arange(len(ranked), dtype=np.int32)
+        trie = build_trie(lexicon, len(self._roots), roots, ids, np.zeros(len(ids), np.uint8))
+        self._index = PrefixIndex(trie, lexicon, read_only(np.ones_like(ids)))
 
     def complete(self, text: str, k: int, scope: str | None) -> list[str]:
-        root = self._roots.get(scope or "")
-        if root is None:
+        """The keys of the best matches."""
+        if (root := self._roots.get(scope or "")) is None:
             return []
-        node = find_node(self._trie, self._lexicon, root, fold_prefix(text).encode())
-        best = np.empty(k, np.int32)
-        found = collect(self._trie, node, best, 0) if node >= 0 else 0
-        return [self._keys[query] for query in best[:found]]
+        found = complete_prefix(self._index, root, fold_prefix(text).encode(), k, 1.0)
+        return [suggestion.text for suggestion in unpack(found.data)]

@@ -15,9 +15,21 @@ from trodden.errors import InputError
 from trodden.logs.database import connect, read_parquet
 from trodden.logs.events import EVENT_TYPES, Tally
 from trodden.logs.read import Logs, ReadOptions, find_sources
+from trodden.logs.sessions import SESSION_GAP_MS
 from trodden.logs.settings import Settings
 
 TRAINING_SHARE = 0.8
+PERSON = 'coalesce("user", session, ip)'
+
+# A click on a search that has a row of its own is not one more search.
+_NOT_A_LATER_CLICK = f"""
+    QUALIFY (
+        click NOT NULL AND count = 1 AND {PERSON} NOT NULL
+        AND epoch_ms(time) - max(epoch_ms(time)) FILTER (click IS NULL) OVER (
+            PARTITION BY {PERSON}, scope, query ORDER BY time
+        ) <= {SESSION_GAP_MS}
+    ) IS NOT TRUE
+"""
 
 
 @dataclass
@@ -35,14 +47,14 @@ def split_log(logs: Logs, settings: Settings) -> Iterator[Split]:
     """Split by time, or at random if the times cannot tell the two parts apart."""
     with TemporaryDirectory(prefix="trodden-") as scratch, connect() as database:
         roles = _load(database, logs, settings, Path(scratch, "events.parquet"))
-        # The click rows of one search agree in all but the click.
-        database.execute("""
+        database.execute(f"""
             CREATE TABLE searches AS
-            SELECT min(line) AS line, * EXCLUDE (line, alone) FROM (
-                SELECT line, query, "user", session, ip, scope, segment, time, count,
+            -- The click rows of one search agree in all but the click.
+            SELECT min(line) AS line, * EXCLUDE (line, alone, typed), min(typed) AS typed FROM (
+                SELECT line, query, "user", session, ip, scope, segment, time, count, typed,
                     CASE WHEN time IS NULL OR count > 1
-                        OR coalesce("user", session, ip, click) IS NULL THEN line END AS alone
-                FROM events
+                        OR coalesce({PERSON}, click) IS NULL THEN line END AS alone
+                FROM events {_NOT_A_LATER_CLICK if "click" in roles else ""}
             ) GROUP BY query, "user", session, ip, scope, segment, time, count, alone
         """)
         cut = database.sql(f"""

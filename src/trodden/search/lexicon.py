@@ -14,11 +14,13 @@ from trodden.text.hashing import derive_key, hash_each, siphash
 from trodden.text.strings import Strings, pack
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from trodden.logs.log import Log
 
 _TEXT_FIELD = np.frombuffer(b"\x82\xa4text\xda", np.uint8)  # a map of two, and a string's marker
 _SCORE_FIELD = np.frombuffer(b"\xa5score\xcb", np.uint8)  # and a float's marker
-_RECORD_BYTES = len(_TEXT_FIELD) + 2 + len(_SCORE_FIELD) + 8
+RECORD_BYTES = len(_TEXT_FIELD) + 2 + len(_SCORE_FIELD) + 8
 
 
 class Lexicon(NamedTuple):
@@ -41,15 +43,22 @@ class Directory(NamedTuple):
     hashes: Hashes  # by id
     slots: Ints
 
+    @classmethod
+    def of(cls, arrays: Arrays) -> "Directory":
+        return cls(*(arrays[name] for name in cls._fields))
 
-def compile_lexicon(log: "Log") -> Arrays:
+
+def pack_lexicon(keys: "pa.Array", texts: "pa.Array") -> Lexicon:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    queries, shown = log.queries, log.queries.shown
-    keys, texts = queries.keys[:shown], queries.texts[:shown]
     both = pa.concat_arrays([keys, pc.if_else(pc.equal(keys, texts), None, texts)])
-    data, offsets = pack(both.take(np.arange(2 * shown).reshape(2, shown).T.ravel()))
+    return Lexicon(*pack(both.take(np.arange(len(both)).reshape(2, len(keys)).T.ravel())))
+
+
+def compile_lexicon(log: "Log") -> Arrays:
+    queries, shown = log.queries, log.queries.shown
+    data, offsets = pack_lexicon(queries.keys[:shown], queries.texts[:shown])
     hash_key = derive_key(log.secret, "query")
     hashes = hash_each(hash_key, pack(queries.keys)) + queries.scope.astype(np.uint64)
     return {
@@ -84,12 +93,22 @@ def find_query(directory: Directory, scope: int, key: bytes | Bytes) -> int:
     return int(slots[slot])
 
 
-@kernel(inline="always")
+@kernel
+def find_queries(directory: Directory, scope: int, strings: Lexicon) -> Ints:
+    """`find_query` for each key of another lexicon."""
+    queries = np.empty(len(strings.offsets) // 2, np.int32)
+    for i in range(len(queries)):
+        start, end = key_span(strings, i)
+        queries[i] = find_query(directory, scope, strings.data[start:end])
+    return queries
+
+
+@kernel(_nrt=False, forceinline=True)
 def key_span(lexicon: Lexicon, query: int) -> tuple[int, int]:
     return signed(lexicon.offsets[2 * query]), signed(lexicon.offsets[2 * query + 1])
 
 
-@kernel(inline="always")
+@kernel(_nrt=False, forceinline=True)
 def text_span(lexicon: Lexicon, query: int) -> tuple[int, int]:
     start, middle = key_span(lexicon, query)
     end = signed(lexicon.offsets[2 * query + 2])
@@ -102,29 +121,35 @@ def pack_suggestions(lexicon: Lexicon, queries: Ints, scores: Floats) -> Bytes:
     size = 5
     for query in queries:
         start, end = text_span(lexicon, query)
-        size += _RECORD_BYTES + end - start
+        size += RECORD_BYTES + end - start
     out = np.empty(size, np.uint8)
     out[0] = 0xDD
-    at = _put_number(out, 1, len(queries), 4)
+    at = put_number(out, signed(1), len(queries), signed(4))
     for i in range(len(queries)):
-        start, end = text_span(lexicon, queries[i])
-        at = _put_bytes(out, at, _TEXT_FIELD, 0, len(_TEXT_FIELD))
-        at = _put_number(out, at, end - start, 2)
-        at = _put_bytes(out, at, lexicon.data, start, end)
-        at = _put_bytes(out, at, _SCORE_FIELD, 0, len(_SCORE_FIELD))
-        at = _put_number(out, at, np.float64(scores[i]).view(np.int64), 8)  # type: ignore[arg-type]
+        at = put_suggestion(out, at, lexicon, signed(queries[i]), np.float64(scores[i]))
     return out
 
 
 @kernel(_nrt=False)
-def _put_bytes(out: Bytes, at: int, source: Bytes, start: int, end: int) -> int:
+def put_suggestion(out: Bytes, at: int, lexicon: Lexicon, query: int, score: float) -> int:
+    """Write a map of text and score at `at`, and return where it ends."""
+    start, end = text_span(lexicon, query)
+    at = put_bytes(out, at, _TEXT_FIELD, signed(0), len(_TEXT_FIELD))
+    at = put_number(out, at, end - start, signed(2))
+    at = put_bytes(out, at, lexicon.data, start, end)
+    at = put_bytes(out, at, _SCORE_FIELD, signed(0), len(_SCORE_FIELD))
+    return put_number(out, at, np.float64(score).view(np.int64), signed(8))  # type: ignore[arg-type]
+
+
+@kernel(_nrt=False)
+def put_bytes(out: Bytes, at: int, source: Bytes, start: int, end: int) -> int:
     for i in range(end - start):  # Unsigned indices spare the check for negative ones.
         out[np.uint64(at + i)] = source[np.uint64(start + i)]
     return at + end - start
 
 
 @kernel(_nrt=False)
-def _put_number(out: Bytes, at: int, number: int, width: int) -> int:
+def put_number(out: Bytes, at: int, number: int, width: int) -> int:
     for i in range(width):
         out[np.uint64(at + i)] = (number >> 8 * (width - 1 - i)) & 0xFF
     return at + width

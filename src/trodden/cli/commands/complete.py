@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Literal
 
 from trodden.cli.options import Json, K, ModelFolder, Scope, open_for_one_lookup
@@ -10,6 +11,10 @@ def command(
     /,
     *,
     k: K = 10,
+    user: str | None = None,
+    recent: list[str] | None = None,
+    typed: list[str] | None = None,
+    at: datetime | None = None,
     scope: Scope = None,
     match: Literal["best", "prefix"] = "best",
     json: Json = False,
@@ -20,8 +25,17 @@ def command(
     ----------
     text
         The start of a query.
+    user
+        Add this user's history.
+    recent
+        A query that the user has just searched. Repeatable, oldest first.
+    typed
+        What the box held at an earlier keystroke. Repeatable, in order.
+    at
+        The date, for seasonal queries. [default: now]
     match
         "prefix" gives plain prefix matches by popularity, and nothing else.
     """
-    suggestions = open_for_one_lookup(model).complete(text, k, scope=scope, match=match)
+    opened = open_for_one_lookup(model)
+    suggestions = opened.complete(text, k, user, recent or (), typed or (), at, scope, match)
     print_suggestions(text, suggestions, json=json)

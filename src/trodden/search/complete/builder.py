@@ -2,23 +2,87 @@
 
 import numpy as np
 
-from trodden.arrays import Arrays, read_only
+from trodden.arrays import Array, Arrays, Ints, read_only
 from trodden.logs.log import Log
-from trodden.search.complete.trie import build_trie
+from trodden.search.complete import signals as s
+from trodden.search.complete.candidates import KEYS, LATER_WORDS, RISING, ROOTS, SEASONAL
+from trodden.search.complete.growth import build_trie
+from trodden.search.complete.layouts import layouts_for
+from trodden.search.complete.phrases import compile_endings
+from trodden.search.complete.ranker import Ranker
+from trodden.search.complete.rehearsal import fit_weights, later_part
+from trodden.search.complete.tallies import ALWAYS, count_followers, stored_signals, tally
+from trodden.search.complete.trails import compile_choices, fit_adaptation, load_trails
+from trodden.search.complete.words import index_words
 from trodden.search.features import Feature
 from trodden.search.lexicon import Lexicon
 
+_RISING_TREND = 1.0  # about three times its usual interest
+_LAYOUT_SAMPLE = 5000  # queries
+
 
 def compile_completions(log: Log, built: dict[str, Arrays]) -> Arrays:
-    queries = log.queries
-    lexicon = Lexicon(built["lexicon"]["data"], built["lexicon"]["offsets"])
-    by_key = read_only(queries.by_key[queries.by_key < queries.shown])
-    scope_starts = np.searchsorted(queries.scope[by_key], np.arange(len(queries.scopes) + 1))
-    people, scope = queries.people[: queries.shown], queries.scope[: queries.shown]
-    most_people = np.ones(len(queries.scopes), np.int64)
-    np.maximum.at(most_people, scope, people)
-    popularity = (people / most_people[scope]).astype(np.float32)
-    return build_trie(lexicon, by_key, scope_starts)._asdict() | {"popularity": popularity}
+    known, verdicts = _frozen(built["lexicon"]), log.queries.verdict
+    later = later_part(log)
+    cut = later.start if later else ALWAYS
+    stored = stored_signals(tally(log, ALWAYS))
+    followers, earlier_followers = count_followers(log, [ALWAYS, cut])
+    endings, earlier_endings = compile_endings(log, cut)
+    trails = load_trails(log, known)
+    texts = log.queries.texts[: min(log.queries.shown, _LAYOUT_SAMPLE)].to_pylist()
+    arrays = _frozen(
+        _index(log, Lexicon(known["data"], known["offsets"]), stored, built)
+        | {"stored": stored, "weights": s.PRIORS, "layouts": np.array(layouts_for(texts), np.uint8)}
+        | _section("endings", endings)
+        | _section("followers", followers)
+        | _section("choices", compile_choices(log, known, []))
+    )
+    if later:
+        floor, tallies = log.settings.min_users, tally(log, cut)
+        earlier = arrays | _section("followers", earlier_followers)
+        earlier["stored"] = stored_signals(tallies)
+        earlier["endings.weights"] = earlier_endings
+        known_earlier = known | {"people": _above(floor, tallies.people)}
+        ranker = Ranker(_frozen(known_earlier), verdicts, _frozen(earlier))
+        arrays["weights"] = read_only(fit_weights(log, later, ranker))
+    arrays |= _section("choices", compile_choices(log, known, trails))
+    return arrays | _section("adaptation", fit_adaptation(trails, known, verdicts, arrays))
 
 
-FEATURE = Feature(compile_completions)
+def _index(log: Log, lexicon: Lexicon, stored: Array, built: dict[str, Arrays]) -> Arrays:
+    signatures, later_words, offsets = index_words(lexicon)
+    seasons = built["seasons"]["of_query"] if "seasons" in built else np.empty(0)
+    kinds = {
+        LATER_WORDS: later_words,
+        KEYS: np.arange(log.queries.shown),
+        RISING: np.flatnonzero(stored[:, s.TREND - s.FRESH] * s.STORED_UNIT >= _RISING_TREND),
+        SEASONAL: np.flatnonzero(seasons >= 0),
+    }
+    query = np.concatenate(list(kinds.values()), dtype=np.int32)
+    root = np.repeat(np.array(list(kinds), np.int32), list(map(len, kinds.values())))
+    root += ROOTS * log.queries.scope[query]
+    offset = np.pad(offsets, (0, len(query) - len(offsets)))
+    trie = build_trie(lexicon, ROOTS * len(log.queries.scopes), root, query, offset)
+    most_people = np.ones(len(log.queries.scopes))
+    scopes, leaders = np.unique(log.queries.scope[: log.queries.shown], return_index=True)
+    most_people[scopes] = built["lexicon"]["people"][leaders].clip(min=1)
+    return trie._asdict() | {
+        "signatures": signatures,
+        "most_people": most_people,
+        "all_ascii": np.array([lexicon.data.max(initial=0) < 0x80]),
+    }
+
+
+def _above(floor: int, people: Array) -> Ints:
+    return np.where(people >= floor, people.clip(max=2**31 - 1), 0).astype(np.int32)
+
+
+def _section(name: str, arrays: Arrays) -> Arrays:
+    return {f"{name}.{label}": array for label, array in arrays.items()}
+
+
+def _frozen(arrays: Arrays) -> Arrays:
+    return {name: read_only(array) for name, array in arrays.items()}
+
+
+FEATURE = Feature(compile_completions, after=("seasons",))

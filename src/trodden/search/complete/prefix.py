@@ -4,32 +4,33 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trodden.arrays import Array, Bytes, Floats, Ints
+from trodden.arrays import Array, Bytes, Ints, signed
 from trodden.jit import kernel
-from trodden.search.complete.trie import Trie, collect, find_node
+from trodden.search.complete.trie import Trie, collect, find
 from trodden.search.lexicon import Lexicon, pack_suggestions
 
 
 class PrefixIndex(NamedTuple):
     trie: Trie
     lexicon: Lexicon
-    popularity: Floats  # by id
+    people: Ints  # by id
 
 
 @kernel
-def complete_prefix(index: PrefixIndex, scope: int, prefix: bytes, k: int) -> Bytes:
+def complete_prefix(index: PrefixIndex, root: int, prefix: bytes, k: int, unit: float) -> Bytes:
+    """The `k` best matches as suggestions, each scored by its people over `unit`."""
     best = np.empty(k, np.int32)
-    node = find_node(index.trie, index.lexicon, scope, prefix)
-    found = collect(index.trie, node, best, 0) if node >= 0 else 0
-    scores = np.empty(found, np.float32)
+    node, start, end = find(index.trie, index.lexicon, root, np.frombuffer(prefix, np.uint8))
+    found = collect(index.trie, node, start, end, best, signed(0))
+    scores = np.empty(found)
     for i in range(found):
-        scores[i] = index.popularity[best[i]]
+        scores[i] = index.people[best[i]] / unit
     return pack_suggestions(index.lexicon, best[:found], scores)
 
 
 @kernel
 def best_for_each(
-    trie: Trie, lexicon: Lexicon, scope: int, lines: Bytes, count: int, k: int
+    index: PrefixIndex, root: int, lines: Bytes, count: int, k: int
 ) -> tuple[Array, Ints]:
     """For `count` prefixes that each end in a line feed: their ids end to end, and each's end."""
     queries = np.empty(count * min(k, 16) + k, np.int32)
@@ -41,8 +42,7 @@ def best_for_each(
             end += 1
         if total + k > len(queries):
             queries = np.concatenate((queries, np.empty_like(queries)))
-        node = find_node(trie, lexicon, scope, lines[start:end])
-        if node >= 0:
-            total += collect(trie, node, queries[total : total + k], 0)
+        node, first, last = find(index.trie, index.lexicon, root, lines[start:end])
+        total += collect(index.trie, node, first, last, queries[total : total + k], signed(0))
         ends[row], start = total, end + 1
     return queries[:total], ends

@@ -1,66 +1,134 @@
-"""Answering `complete` from the arrays."""
+"""Answering the default `complete`."""
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from itertools import pairwise, starmap
+import time
+from collections.abc import Sequence
+from datetime import date
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
-import numpy as np
+from trodden.arrays import Floats
+from trodden.logs.people import NOBODY, person_of
+from trodden.search.complete.adaptation import TOP, Adapter, trail_features
+from trodden.search.complete.highlights import in_characters
+from trodden.search.complete.keystrokes import Keystroke
+from trodden.search.complete.pool import NO_EXTRAS, Pool
+from trodden.search.complete.ranker import Ranker, section
+from trodden.search.complete.seasonal import Almanac
+from trodden.search.complete.senses import Senses
+from trodden.search.history.reader import REMEMBERED, Histories, Past
+from trodden.search.index import PART, SearchIndex
+from trodden.search.suggestion import Suggestion
+from trodden.text.fold import fold, fold_prefix
 
-from trodden.jit import specialise
-from trodden.search.complete.prefix import PrefixIndex, best_for_each, complete_prefix
-from trodden.search.complete.trie import Trie
-from trodden.search.index import SearchIndex
-from trodden.search.lexicon import pack_suggestions
-from trodden.search.suggestion import Suggestion, unpack
-from trodden.text.fold import fold_prefix
+_EPOCH = date(1970, 1, 1).toordinal()
+_NO_PAST = Past([], [])
+
+
+class Context(NamedTuple):
+    """What is known of a request besides its text."""
+
+    scope: int
+    past: Past | None
+    day: int  # since 1970
 
 
 class Completer:
     def __init__(self, index: SearchIndex) -> None:
-        arrays = index.arrays("complete")
-        trie = Trie(*(arrays[name] for name in Trie._fields))
-        self._scopes, self._gate = index.scopes, index.gate
-        self._index = PrefixIndex(trie, index.lexicon, arrays["popularity"])
-        self._complete = specialise(complete_prefix, self._index, 0, b"", 0)
+        self._index, self._gate = index, index.gate
+        self._arrays = index.arrays("complete")
+        verdicts = index.snapshot.arrays(PART, "verdicts")["verdict"]
+        self.ranker = Ranker(index.arrays("lexicon"), verdicts, self._arrays)
+        self._all_ascii = bool(self._arrays["all_ascii"][0])
+        self._almanac = self._senses = None
+        if index.has("seasons") and len(index.arrays("seasons")["calendar"]):
+            self._almanac = Almanac(index.arrays("seasons"))
+        if index.has("meanings") and len(index.arrays("meanings")["members"]):
+            self._senses = Senses(index.arrays("meanings"), self.ranker)
 
-    def by_prefix(self, text: str, k: int, scope: str | None) -> list[Suggestion]:
-        root = self._scopes.get(scope)
-        if root is None:
-            return []
-        key = fold_prefix(text).encode()
+    def context(
+        self, scope: str | None, user: str | None, recent: Sequence[str], at: date | None
+    ) -> Context | None:
+        """None for a scope that the model does not know."""
+        number = self._index.scopes.get(scope)
+        if number is None:
+            return None
+        past = self._past(number, user, recent) if user or recent else None
+        day = int(time.time()) // 86_400 if at is None else at.toordinal() - _EPOCH
+        return Context(number, past, day)
+
+    def complete(self, text: str, k: int, context: Context) -> list[Suggestion]:
+        """The static list."""
         if self._gate.blocks_nothing:
-            return unpack(self._complete(self._index, root, key, k))  # type: ignore[arg-type]
-        return self._gate.top(lambda n: unpack(self._complete(self._index, root, key, n).data), k)
+            return self._best(text, k, context)
+        return self._gate.top(lambda n: self._best(text, n, context), k)
 
-    def by_prefixes(
-        self, texts: Sequence[str], k: int, scope: str | None
-    ) -> list[list[Suggestion]]:
-        root = self._scopes.get(scope)
-        if root is None or not self._gate.blocks_nothing:
-            return [self.by_prefix(text, k, scope) for text in texts]
-        trie, lexicon, popularity = self._index
-        prefixes = dict.fromkeys(texts)
-        lines = np.frombuffer(("\n".join(map(fold_prefix, prefixes)) + "\n").encode(), np.uint8)
-        queries, ends = best_for_each(trie, lexicon, root, lines, len(prefixes), k)
-        # Making the objects is most of the work, so a query that comes up again shares its object.
-        distinct, places = np.unique(queries, return_inverse=True)
-        with _collector_paused():
-            made = unpack(pack_suggestions(lexicon, distinct, popularity[distinct]).data)
-            flat = np.fromiter(made, object, len(made))[places].tolist()
-            spans = dict(zip(prefixes, starmap(slice, pairwise([0, *ends.tolist()])), strict=True))
-            rows = [flat[spans[text]] for text in texts]
-            del made, flat, spans  # so that the next collection need not walk them
-        return rows
+    def adapt(
+        self, text: str, k: int, context: Context, user: str | None, trail: Sequence[Keystroke]
+    ) -> list[Suggestion]:
+        """The static list, with its top reranked by the trail."""
+        found = self.complete(text, max(k, TOP), context)
+        if (features := self._features(text, found[:TOP], context, trail)) is not None:
+            top = self._adapter.rerank(found[:TOP], features, self._person(user))
+            least = top[-1].score
+            found = top + [
+                Suggestion(s.text, min(s.score, least), s.highlights) for s in found[TOP:]
+            ]
+        return found[:k]
 
+    def learn(self, query: str, context: Context, user: str, trail: Sequence[Keystroke]) -> None:
+        text = trail[-1].text
+        found = self.complete(text, TOP, context)
+        keys, key = [fold(suggestion.text) for suggestion in found], fold(query)
+        if key in keys and (features := self._features(text, found, context, trail)) is not None:
+            self._adapter.learn(features, keys.index(key), self._person(user))
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Making many lists sets off garbage collections that find nothing, and double the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+    def pool(self, text: str, key: str, k: int, context: Context) -> Pool:
+        pool = self.ranker.pool(text, key, context.scope, k, context.past)
+        if self._almanac:
+            self._almanac.mark(pool, context.day)
+        return pool
+
+    def _best(self, text: str, k: int, context: Context) -> list[Suggestion]:
+        key = fold_prefix(text)
+        pool = self.pool(text, key, k, context)
+        if pool.extras is NO_EXTRAS:
+            found = self.ranker.rank(pool, key, k)
+        else:
+            unvetted, allows = pool.unvetted(), self._gate.allows_unvetted
+            ranked = self.ranker.rank(pool, key, 2 * k + 4)
+            found = list(islice((s for s in ranked if s.text not in unvetted or allows(s.text)), k))
+        if self._senses and len(found) == k:
+            found = self._senses.cover(found, pool, key, context.scope)
+        if self._all_ascii and pool.extras is NO_EXTRAS:
+            return found
+        return list(map(in_characters, found))
+
+    def _features(
+        self, text: str, found: list[Suggestion], context: Context, trail: Sequence[Keystroke]
+    ) -> Floats | None:
+        earlier = self._adapter.telling(trail, text)
+        if len(found) < 2 or not earlier:
+            return None
+
+        def shown_at(text: str) -> list[str]:
+            return [suggestion.text for suggestion in self.complete(text, TOP, context)]
+
+        return trail_features(found, earlier, shown_at, context.past and context.past.previous)
+
+    def _past(self, scope: int, user: str | None, recent: Sequence[str]) -> Past | None:
+        keys, texts, _ = self._histories.of(user, scope) if user and self._histories else _NO_PAST
+        latest = [(key, text) for text in recent[-REMEMBERED:] if (key := fold(text))]
+        keys, texts = keys + [key for key, _ in latest], texts + [text for _, text in latest]
+        return Past(keys, texts, keys[-1] if latest else None) if keys else None
+
+    def _person(self, user: str | None) -> int:
+        return person_of(self._index.snapshot.secret, user) if user else NOBODY
+
+    @cached_property
+    def _histories(self) -> Histories | None:
+        return Histories(self._index) if self._index.has("history") else None
+
+    @cached_property
+    def _adapter(self) -> Adapter:
+        return Adapter(section(self._arrays, "adaptation"))

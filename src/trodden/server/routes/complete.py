@@ -1,9 +1,15 @@
-from msgspec import Struct
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 from trodden.model import Model
 from trodden.model.completing import Match
+from trodden.search.complete.keystrokes import MAX_KEYSTROKES, Keystroke
 from trodden.server.routing import route
 from trodden.server.shapes import K, Scope, Suggestions, Text
+
+_MAX_RECENT = 1000
 
 
 class Completion(Struct):
@@ -11,10 +17,22 @@ class Completion(Struct):
     k: K = 10
     scope: Scope = None
     match: Match = "best"
+    user: Annotated[Text | None, Meta(description="A signed user id, for their history.")] = None
+    recent: Annotated[
+        tuple[Text, ...],
+        Meta(max_length=_MAX_RECENT, description="The user's last queries, oldest first."),
+    ] = ()
+    typed: Annotated[
+        tuple[Text | Keystroke, ...],
+        Meta(max_length=MAX_KEYSTROKES, description="What the box held before, in order."),
+    ] = ()
+    at: Annotated[datetime | None, Meta(description="The time, for seasonal queries.")] = None
 
 
-@route("GET", "/v1/complete")
+@route(("GET", "POST"), "/v1/complete")
 def complete(model: Model, request: Completion) -> Suggestions:
-    """Complete what has been typed so far."""
-    found = model.complete(request.q, request.k, scope=request.scope, match=request.match)
-    return Suggestions(request.q, found)
+    """Complete what has been typed so far. Keystrokes with timings need a POST."""
+    r = request
+    return Suggestions(
+        r.q, model.complete(r.q, r.k, r.user, r.recent, r.typed, r.at, r.scope, r.match)
+    )

@@ -1,22 +1,37 @@
+from pathlib import Path
+
 from trodden.cli.options import Json, LogFiles, LogOptions
 from trodden.cli.output import print_json, print_table, progress
 
 
-def command(logs: LogFiles, /, *, options: LogOptions | None = None, json: Json = False) -> None:
-    """Learn from the first 80% of a log, and score autocomplete on the rest."""
+def command(
+    logs: LogFiles,
+    /,
+    *,
+    options: LogOptions | None = None,
+    html: Path | None = None,
+    json: Json = False,
+) -> None:
+    """Learn from the first 80% of a log, and score autocomplete on the rest.
+
+    Parameters
+    ----------
+    html
+        Also write a report with plots to this file.
+    """
     from trodden.evaluate.complete import evaluate
+    from trodden.evaluate.page import render
+    from trodden.evaluate.tables import summary, tables
+    from trodden.export.tables import writing
 
     with progress() as step:
         result = evaluate(logs, progress=step, **(options or LogOptions()).settings())
     if json:
         print_json(result)
-        return
-    print(f"Learned from {result.trained:,} searches, split {result.split}.")
-    print(f"Replayed {result.replayed:,}, each with one random prefix.")
-    print_table(
-        ("", "MRR@10", "success@1", "success@3", "success@10"),
-        [
-            (name, s.mrr, s.success_at_1, s.success_at_3, s.success_at_10)
-            for name, s in result.scores.items()
-        ],
-    )
+    else:
+        print(summary(result), end="\n\n")
+        for title, headers, rows in tables(result):
+            print_table(headers, rows, title)
+    if html:
+        with writing(html) as file:
+            file.write(render(result).encode())

@@ -1,0 +1,72 @@
+"""Completing text that no one has searched, from the ways in which queries end.
+
+After Mitra and Craswell, "Query auto-completion for rare prefixes" (CIKM 2015).
+"""
+
+from collections.abc import Sequence
+from math import log
+from typing import NamedTuple
+
+from trodden.arrays import Arrays
+from trodden.jit import specialise
+from trodden.search.complete import signals as s
+from trodden.search.complete.pool import Offers
+from trodden.search.complete.prefix import PrefixIndex, complete_prefix
+from trodden.search.complete.trie import LEADERS, Trie
+from trodden.search.lexicon import Lexicon
+from trodden.search.suggestion import Suggestion, unpack
+from trodden.text.fold import fold
+
+LONGEST = 3  # words in an ending
+WHOLE = 5.0  # what a person adds to a phrase's weight if it ended their query; otherwise 1
+
+
+class Cut(NamedTuple):
+    """The typed text, divided before one of its last words."""
+
+    head: str  # as typed; empty, or ending in a space
+    head_key: str
+    tail: str  # folded
+    context: int  # the finished words in the tail
+
+
+def cut_text(text: str, key: str) -> list[Cut]:
+    """The longest tail comes first.
+
+    >>> [cut[::2] for cut in cut_text("Cheap red sh", "cheap red sh")]
+    [('', 'cheap red sh'), ('Cheap ', 'red sh'), ('Cheap red ', 'sh')]
+    """
+    keys, words = key.split(" "), text.split()
+    typed = len(keys) - (keys[-1] == "")
+    if len(words) != typed:
+        return []
+    return [
+        Cut(
+            " ".join([*words[:first], ""]),
+            " ".join([*keys[:first], ""]),
+            " ".join(keys[first:]),
+            len(keys) - first - 1,
+        )
+        for first in range(max(0, len(keys) - LONGEST), typed)
+    ]
+
+
+class Endings:
+    def __init__(self, arrays: Arrays) -> None:
+        lexicon = Lexicon(arrays["data"], arrays["offsets"])
+        self._index = PrefixIndex(Trie.of(arrays), lexicon, arrays["weights"])
+        self._complete = specialise(complete_prefix, self._index, 0, b"", 0, 1.0)
+
+    def has_word(self, scope: int, word: str) -> bool:
+        return any(fold(found.text) == word for found in self._best(scope, word, LEADERS))
+
+    def offer(self, offers: Offers, scope: int, cuts: Sequence[Cut], k: int) -> None:
+        for head, head_key, tail, context in cuts:
+            signals = {s.ENDING: 1.0, s.ENDING_CONTEXT: context, s.ENDING_ALONE: not head}
+            for ending in self._best(scope, tail, k):
+                if people := ending.score:
+                    made = head_key + fold(ending.text)
+                    offers.add(made, head + ending.text, signals | {s.ENDING_PEOPLE: log(people)})
+
+    def _best(self, scope: int, key: str, k: int) -> list[Suggestion]:
+        return unpack(self._complete(self._index, scope, key.encode(), k, WHOLE).data)

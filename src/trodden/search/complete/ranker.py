@@ -1,0 +1,152 @@
+"""The static ranker: every source of candidates, and one score for them all."""
+
+from functools import cached_property
+
+import numpy as np
+
+from trodden.arrays import Array, Arrays, Ints
+from trodden.jit import specialise
+from trodden.logs.cleaning.verdicts import Verdict
+from trodden.search.complete import signals as s
+from trodden.search.complete.candidates import ROOTS, Matcher, gather
+from trodden.search.complete.endings import Endings, cut_text
+from trodden.search.complete.layouts import Layouts
+from trodden.search.complete.links import Links
+from trodden.search.complete.personal import offer_borrowed, offer_own
+from trodden.search.complete.pool import NO_EXTRAS, Offers, Pool, lexicon_of, match
+from trodden.search.complete.scoring import Scorer, describe, finish
+from trodden.search.complete.trie import Trie
+from trodden.search.history.reader import Past
+from trodden.search.lexicon import Directory, Lexicon, find_queries, find_query
+from trodden.search.suggestion import Suggestion, unpack
+from trodden.text.fold import fold_prefix
+from trodden.text.hashing import hash_text
+
+LIST = 10  # A shorter list is the start of one this long.
+_NOT_MADE_UP = frozenset(range(s.ENDING))
+MODE = 0
+
+
+def section(arrays: Arrays, name: str) -> Arrays:
+    """The arrays that are stored as `name.something`."""
+    return {k.partition(".")[2]: array for k, array in arrays.items() if k.startswith(f"{name}.")}
+
+
+def choice_source(directory: Directory, scope: int, key: str) -> int:
+    """Typed text is stored as a keyed hash only."""
+    return hash_text(directory.hash_key, f"{scope}\n{key}")
+
+
+class Ranker:
+    def __init__(self, known: Arrays, verdicts: Ints, arrays: Arrays) -> None:
+        """From the arrays of the lexicon, each query's verdict, and the arrays of the feature."""
+        self.lexicon = Lexicon(known["data"], known["offsets"])
+        self.directory = Directory.of(known)
+        self.weights = arrays["weights"]
+        self._people = known["people"][: len(arrays["signatures"])]
+        self._verdicts, self._arrays = verdicts, arrays
+        self._matcher = Matcher(Trie.of(arrays), self.lexicon, arrays["signatures"], self._people)
+        self._scorer = Scorer(self.lexicon, self._people, arrays["stored"], self.weights)
+        self._followers = Links(section(arrays, "followers"))
+        self._choices = Links(section(arrays, "choices")) or None
+        self._layouts = Layouts(arrays["layouts"])
+        self._find = specialise(find_query, self.directory, 0, b"")
+        self._gather = specialise(gather, self._matcher, 0, b"", 0)
+        queries, signals = np.empty(0, np.int32), np.empty((0, s.SIGNALS), np.float32)
+        self._finish = specialise(finish, self._scorer, NO_EXTRAS, queries, signals, b"", 0)
+
+    def pool(self, text: str, key: str, scope: int, k: int, past: Past | None) -> Pool:
+        """The candidates for a list of `k`. `key` is the folded `text`."""
+        k = max(k, LIST)
+        queries, signals, prefixes, exact = self._gather(
+            self._matcher, ROOTS * scope, key.encode(), k
+        )
+        if prefixes > (9 if MODE & 1 else 0) and past is None and self._choices is None:
+            return Pool(NO_EXTRAS, queries, signals)
+
+        offers = Offers()
+        if past is not None:
+            offer_own(offers, past, key)
+            if past.previous is not None:
+                self._offer_followers(offers, scope, past.previous, key)
+        if self._choices is not None:
+            for query, people in self._choices.after(choice_source(self.directory, scope, key)):
+                offers.add(self.lexicon.key(query), "", {s.CHOSEN: people, s.TYPOS: 0})
+        if not exact:
+            for other in self._layouts.retype(text):
+                found = self._gather(self._matcher, ROOTS * scope, fold_prefix(other).encode(), 0)
+                for query in found[0][: found[2]].tolist():
+                    offers.add(self.lexicon.key(query), "", {s.LAYOUT: 1})
+        cuts = cut_text(text, key)
+        if past is not None and (prefixes < k or MODE & 2):
+            offer_borrowed(offers, past, cuts)
+        if prefixes <= (9 if MODE & 1 else 0) and (
+            not len(queries) or self._reads_well(key, scope, exact)
+        ):
+            self._endings.offer(offers, scope, cuts, k)
+        return self._merge(queries, signals, offers, scope)
+
+    def rank(self, pool: Pool, key: str, k: int) -> list[Suggestion]:
+        """The best `k` of a pool, which this uses up. Highlights still count the key's bytes."""
+        return unpack(self._finish(self._scorer, *pool, key.encode(), k))  # type: ignore[arg-type]
+
+    def describe(self, pool: Pool) -> Array:
+        """All the signals of a pool, which this uses up."""
+        describe(self._scorer, *pool)
+        return pool.signals
+
+    def find(self, key: str, scope: int) -> int:
+        """A query's id, or -1."""
+        return self._find(self.directory, scope, key.encode())
+
+    def row_of(self, pool: Pool, key: str, scope: int) -> int:
+        """Where a query is in a pool, or -1."""
+        query = self.find(key, scope)
+        for row, candidate in enumerate(pool.queries.tolist()):
+            if candidate == query >= 0 or (candidate < 0 and pool.extras.key(~candidate) == key):
+                return row
+        return -1
+
+    @cached_property
+    def _endings(self) -> Endings:
+        return Endings(section(self._arrays, "endings"))
+
+    def _offer_followers(self, offers: Offers, scope: int, previous: str, typed: str) -> None:
+        if (source := self.find(previous, scope)) >= 0:
+            for query, lift in self._followers.after(source):
+                key = self.lexicon.key(query)
+                if (how := match(key, typed)) is not None:
+                    offers.add(key, "", how | {s.FOLLOWS: lift})
+
+    def _reads_well(self, key: str, scope: int, exact: int) -> bool:
+        """Whether to make up more beside real matches. `gar ho` should not give `gar hose`."""
+        *finished, _ = key.split(" ")
+        return self._endings.has_word(scope, finished[-1]) if finished else not exact
+
+    def _merge(self, queries: Ints, signals: Array, offers: Offers, scope: int) -> Pool:
+        if not offers.texts:
+            return Pool(NO_EXTRAS, queries, signals)
+        extras = lexicon_of(list(offers.texts), list(offers.texts.values()))
+        rows = {query: row for row, query in enumerate(queries.tolist())}
+        cells: dict[int, float] = {}
+        known = find_queries(self.directory, scope, extras).tolist()
+        for extra, (query, offered) in enumerate(zip(known, offers.signals.values(), strict=True)):
+            is_shown = 0 <= query < len(self._people) and self._people[query]
+            is_own = s.OWN in offered
+            if not is_shown:
+                if query >= 0 and self._verdicts[query] > (
+                    Verdict.VARIANT if is_own else Verdict.RARE
+                ):
+                    continue  # Do not put together what the build has kept out.
+                query = ~extra
+            if (is_shown or is_own) and not offered.keys() <= _NOT_MADE_UP:
+                offered = {c: value for c, value in offered.items() if c in _NOT_MADE_UP}
+            elif s.ENDING in offered and s.BORROWED in offered:
+                offered[s.BORROWED_ENDING] = 1
+            start = rows.setdefault(query, len(rows)) * s.SIGNALS
+            for column, value in offered.items():
+                cells[start + column] = value
+        merged = np.zeros((len(rows), s.SIGNALS), np.float32)
+        merged[: len(signals)] = signals
+        merged.put(list(cells), list(cells.values()))
+        return Pool(extras, np.array(list(rows), np.int32), merged)

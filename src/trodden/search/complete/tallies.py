@@ -1,0 +1,144 @@
+"""Counting what the ranker knows about queries, as it stood at some time."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from trodden.arrays import Array, Arrays, Bools, Hashes, Ints
+from trodden.jit import kernel
+from trodden.logs.log import Log
+from trodden.logs.partition import Partition
+from trodden.logs.people import NOBODY, UNKNOWN
+from trodden.search.complete.links import compile_links
+from trodden.search.complete.signals import STORED_UNIT
+
+ALWAYS = 2**62  # later than any time
+DAY = 86_400_000
+_FAST = 12  # how many times as quickly the trend's count decays
+_ONE = 1024  # Sums are whole numbers, so that their order does not matter.
+_FOLLOWER_SMOOTHING = 20.0  # people
+
+
+class Tallies(NamedTuple):
+    """By shown query. A visit is one person's searches for it on one day."""
+
+    people: Array
+    visits: Array
+    slow: Array  # visits, decayed
+    fast: Array
+    clicked: Array  # people whose first search of it got a click
+
+
+def tally(log: Log, until: int) -> Tallies:
+    """Count the searches made before `until`."""
+    oldest, newest = log.span or (0, 0)
+    half_life = float(np.clip((newest - oldest) / 3, 3 * DAY, 30 * DAY))
+    count = partial(_tally, log.queries.shown, until, min(until, newest), half_life)
+    return Tallies(*(np.sum(log.map(count), axis=0) / _ONE).T)
+
+
+def stored_signals(tallies: Tallies) -> Array:
+    """Each signal is a count against what the whole log would predict, smoothed towards none."""
+
+    def surprise(count: Array, base: Array, smoothing: float) -> Array:
+        expected = base * (count.sum() / max(base.sum(), 1e-9))
+        return np.asarray(np.log((count + smoothing) / (expected + smoothing)))
+
+    people, visits, slow, fast, clicked = tallies
+    columns = (
+        surprise(slow, visits, 0.5),
+        surprise(fast, slow, 1.0),
+        np.log((visits + 1) / (people + 1)),
+        surprise(clicked, people, 3.0),
+    )
+    return np.asarray(np.round(np.column_stack(columns) / STORED_UNIT).clip(-127, 127), np.int8)
+
+
+def count_followers(log: Log, times: list[int]) -> list[Arrays]:
+    """For each time, the links from a query to those that enough people searched next."""
+    queries, floor = log.queries, log.settings.min_users
+    leads = queries.fit & (queries.people >= floor)
+    shares = log.map(partial(_first_steps, leads, queries.shown))
+    pairs, first_times = map(np.concatenate, zip(*shares, strict=True))
+    everyone = np.bincount(queries.scope, queries.people)
+    links = []
+    for until in times:
+        pair, people = np.unique(pairs[first_times < until], return_counts=True)
+        pair, people = pair[people >= floor], people[people >= floor]
+        previous, query = np.divmod(pair, max(queries.shown, 1))
+        by_chance = queries.people[query] / everyone[queries.scope[query]]
+        lift = np.log1p(people / (_FOLLOWER_SMOOTHING * by_chance))
+        links.append(compile_links(previous.astype(np.uint64), query, lift, -people))
+    return links
+
+
+def _first_steps(leads: Bools, shown: int, partition: Partition) -> tuple[Ints, Ints]:
+    """Each person's distinct steps from one query to the next, and when they first took each."""
+    searches = partition.columns("searches")
+    previous, query = searches["previous"], searches["query"]
+    rows = np.flatnonzero((previous >= 0) & (query < shown))
+    rows = rows[leads[previous[rows]]]
+    pairs = previous[rows].astype(np.int64) * shown + query[rows]
+    first = _is_first(pairs, searches["person"][rows])
+    return pairs[first], searches["time"][rows[first]]
+
+
+@kernel
+def _is_first(values: Ints, person: Hashes) -> Bools:
+    """Whether a value is new to its person. A table of rows empties itself as persons pass."""
+    first = np.ones(len(values), np.bool_)
+    table = np.full(2 * len(values) + 1, -1, np.int32)
+    start = end = 0
+    for row in range(len(values)):
+        if row == end:
+            start = row
+            while end < len(values) and person[end] == person[row]:
+                end += 1
+        size = 2 * (end - start)
+        slot = (values[row] * 0x9E3779B1 >> 16) % size
+        while table[slot] >= start and first[row]:
+            first[row] = values[table[slot]] != values[row]
+            slot = (slot + 1) % size
+        if first[row]:
+            table[slot] = row
+    return first
+
+
+def _tally(shown: int, until: int, now: int, half_life: float, partition: Partition) -> Ints:
+    searches = partition.columns("searches")
+    person, time, query, people, clicked = (
+        searches[name] for name in ("person", "time", "query", "people", "clicked")
+    )
+    sums = np.zeros((shown, len(Tallies._fields) + 1), np.int64)
+    _add_visits(person, time, query, people, clicked, until, now, half_life, sums)
+    return sums[:, :-1]
+
+
+@kernel(_nrt=False)
+def _add_visits(
+    person: Hashes,
+    time: Ints,
+    query: Ints,
+    people: Ints,
+    clicked: Bools,
+    until: int,
+    now: int,
+    half_life: float,
+    sums: Ints,
+) -> None:
+    """The last column of `sums` is the day of the query's latest visit."""
+    for i in range(len(query)):
+        row, day = query[i], time[i] // DAY
+        if row >= len(sums) or time[i] >= until:
+            continue
+        returns = person[i] != NOBODY and person[i] != UNKNOWN and sums[row, 5] != day
+        if people[i] or returns:
+            visits = _ONE * max(people[i], 1)
+            age = max(0, now - time[i]) / half_life if time[i] >= 0 else 1.0
+            sums[row, 0] += _ONE * people[i]
+            sums[row, 1] += visits
+            sums[row, 2] += int(visits * 0.5**age)
+            sums[row, 3] += int(visits * 0.5 ** (_FAST * age))
+            sums[row, 4] += _ONE * people[i] * clicked[i]
+            sums[row, 5] = day

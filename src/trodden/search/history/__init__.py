@@ -1,0 +1,1 @@
+"""Each user's own latest searches, which complete for that user only."""

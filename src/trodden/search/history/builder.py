@@ -1,0 +1,55 @@
+"""Compiling histories. They are made afresh from the events, so nothing outlives its event."""
+
+import hashlib
+from functools import partial
+
+import numpy as np
+
+from trodden.arrays import Arrays, Bools, Hashes, Ints
+from trodden.logs.log import Log
+from trodden.logs.partition import Partition
+from trodden.search.features import Feature
+from trodden.search.history.cipher import apply_cipher, cipher_key
+from trodden.search.history.reader import REMEMBERED
+from trodden.search.lexicon import pack_lexicon
+
+
+def compile_histories(log: Log, built: dict[str, Arrays]) -> Arrays:
+    """An owner is a user's hash plus a scope's number. Its row of `starts` is its `queries`."""
+    known = log.queries
+    shares = log.map(partial(_latest_searches, fit=known.fit, scope=known.scope))
+    owners, sizes, queries = map(np.concatenate, zip(*shares, strict=True))
+    order = np.argsort(owners)
+    ends = sizes.cumsum()
+
+    stored = np.arange(len(known)) < known.shown
+    stored[queries] = True
+    rare = np.flatnonzero(stored)[known.shown :]
+    plain, offsets = pack_lexicon(known.keys.take(rare), known.texts.take(rare))
+    nonce = np.frombuffer(hashlib.blake2s(plain.data, key=log.secret[:32]).digest(), np.uint8)
+    data = plain.copy()
+    apply_cipher(cipher_key(log.secret, nonce), data, 0)
+    return {
+        "owners": owners[order],
+        "starts": np.column_stack((ends - sizes, ends))[order],
+        "queries": (stored.cumsum(dtype=np.int32) - 1)[queries],
+        "data": data,
+        "offsets": offsets,
+        "nonce": nonce,
+    }
+
+
+def _latest_searches(partition: Partition, fit: Bools, scope: Ints) -> tuple[Hashes, Ints, Ints]:
+    searches = partition.columns("searches")
+    kept = searches["is_user"] & fit[searches["query"]]
+    queries, owners = searches["query"][kept], searches["person"][kept]
+    owners += scope.astype(np.uint64)[queries]
+    ends = np.flatnonzero(np.append(owners[1:] != owners[:-1], len(owners) > 0)) + 1
+    sizes = np.diff(ends, prepend=0)
+    latest = np.ones(len(queries), bool)
+    for end, size in zip(ends[sizes > REMEMBERED], sizes[sizes > REMEMBERED], strict=True):
+        latest[end - size : end - REMEMBERED] = False
+    return owners[ends - 1], sizes.clip(max=REMEMBERED), queries[latest]
+
+
+FEATURE = Feature(compile_histories, lambda log: None if "user" in log.roles else "a user column")
