@@ -32,7 +32,9 @@ def run(bench: Bench) -> Iterator[Row]:
     assert trails
     yield row("MRR@10, travel trails at their last state", trails.scores, TRODDEN, None)
     adaptive, static = trails.scores[ADAPTIVE].mrr, trails.scores[TRODDEN].mrr
-    yield Row("The same, with the trail", adaptive, Unit.SCORE, peer="Static", theirs=static, target=1)
+    yield Row(
+        "The same, with the trail", adaptive, Unit.SCORE, peer="Static", theirs=static, target=1
+    )
 
     web = evaluate(bench.data("search/web-clicks.tsv.gz")).scores
     yield row("MRR@10, web clicks, with `user` and `recent`", web, TRODDEN, 2)

@@ -53,7 +53,10 @@ def test_only_the_latest_searches_are_kept(build):
 def test_a_signed_id_follows_the_recipe_and_cannot_be_forged(build):
     model = build(ROWS)
     signed = model.sign("pat.é")
-    assert signed == "pat.é." + hmac.digest(model.signing_key.encode(), "pat.é".encode(), "sha256").hex()
+    assert (
+        signed
+        == "pat.é." + hmac.digest(model.signing_key.encode(), "pat.é".encode(), "sha256").hex()
+    )
     assert model.verify_user(signed) == "pat.é"
     for forged in ("pat", "", signed[:-1], "sam" + signed[3:], build(ROWS).sign("pat"), "\ud800.é"):
         assert model.verify_user(forged) is None
@@ -72,7 +75,9 @@ def test_the_command_and_the_server(build):
             return reply.json()["suggestions"][0]["text"]
 
         asked = {"q": "rare", "scope": "a"}
-        assert client.get("/v1/complete", params=asked | {"user": signed}).json() == json.loads(printed)
+        assert client.get("/v1/complete", params=asked | {"user": signed}).json() == json.loads(
+            printed
+        )
         assert first(client.get("/v1/complete", params=asked | {"user": "pat"})) == "rare books"
         more = {"recent": ["rare coins"], "typed": ["r", "ra"], "at": "2026-01-01T00:00:00Z"}
         assert first(client.get("/v1/complete", params=asked | more)) == "rare coins"

@@ -7,12 +7,15 @@ from collections.abc import Sequence
 from math import log
 from typing import NamedTuple
 
+import numpy as np
+
 from trodden.arrays import Arrays
-from trodden.jit import specialise
+from trodden.jit import kernel, specialise
 from trodden.search.complete import signals as s
 from trodden.search.complete.pool import Offers
 from trodden.search.complete.prefix import PrefixIndex, complete_prefix
-from trodden.search.complete.trie import LEADERS, Trie
+from trodden.search.complete.trie import Trie, entry_span, find
+from trodden.search.complete.words import SPACE
 from trodden.search.lexicon import Lexicon
 from trodden.search.suggestion import Suggestion, unpack
 from trodden.text.fold import fold
@@ -55,18 +58,35 @@ class Endings:
     def __init__(self, arrays: Arrays) -> None:
         lexicon = Lexicon(arrays["data"], arrays["offsets"])
         self._index = PrefixIndex(Trie.of(arrays), lexicon, arrays["weights"])
+        self._knows = specialise(_knows, self._index, 0, b"")
         self._complete = specialise(complete_prefix, self._index, 0, b"", 0, 1.0)
 
-    def has_word(self, scope: int, word: str) -> bool:
-        return any(fold(found.text) == word for found in self._best(scope, word, LEADERS))
+    def knows(self, scope: int, key: str) -> bool:
+        """Whether each finished word is a common one."""
+        return self._knows(self._index, scope, key.encode())
 
     def offer(self, offers: Offers, scope: int, cuts: Sequence[Cut], k: int) -> None:
         for head, head_key, tail, context in cuts:
             signals = {s.ENDING: 1.0, s.ENDING_CONTEXT: context, s.ENDING_ALONE: not head}
             for ending in self._best(scope, tail, k):
-                if people := ending.score:
-                    made = head_key + fold(ending.text)
-                    offers.add(made, head + ending.text, signals | {s.ENDING_PEOPLE: log(people)})
+                if ending.score and (key := fold(ending.text)) != tail:
+                    people = {s.ENDING_PEOPLE: log(ending.score)}
+                    offers.add(head_key + key, head + ending.text, signals | people)
 
     def _best(self, scope: int, key: str, k: int) -> list[Suggestion]:
         return unpack(self._complete(self._index, scope, key.encode(), k, WHOLE).data)
+
+
+@kernel
+def _knows(index: PrefixIndex, scope: int, key: bytes) -> bool:
+    typed, word = np.frombuffer(key, np.uint8), 0
+    for at in range(len(typed)):
+        if typed[at] == SPACE:
+            _, first, last = find(index.trie, index.lexicon, scope, typed[word:at])
+            if first == last:
+                return False
+            start, end = entry_span(index.trie, index.lexicon, first)
+            if end - start > at - word:  # The word itself would come first.
+                return False
+            word = at + 1
+    return True

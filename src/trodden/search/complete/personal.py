@@ -47,7 +47,8 @@ def offer_borrowed(offers: Offers, past: Past, cuts: Sequence[Cut]) -> None:
         words = words if len(words) == len(keys) else keys
         first = key.count(" ", 0, key.index(f" {cut.tail}"))
         for last in range(first + cut.context + 1, len(keys) + 1):
-            if cut.head or first or last < len(keys):  # Else it is the query itself.
+            ending = " ".join(keys[first:last])
+            if ending != cut.tail and (cut.head or ending != past.keys[place]):
                 signals = {
                     s.BORROWED: 1,
                     s.BORROWED_AGE: log(len(past.keys) - place),
@@ -55,7 +56,7 @@ def offer_borrowed(offers: Offers, past: Past, cuts: Sequence[Cut]) -> None:
                     s.BORROWED_PART: last < len(keys),
                     s.BORROWED_WORDS: last - first - cut.context - 1,
                 }
-                made = cut.head_key + " ".join(keys[first:last])
+                made = cut.head_key + ending
                 offers.add(made, cut.head + " ".join(words[first:last]), signals)
                 lent[made] += 1
                 offers.signals[made][s.BORROWED_COUNT] = log(lent[made])

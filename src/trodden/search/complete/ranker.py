@@ -1,7 +1,5 @@
 """The static ranker: every source of candidates, and one score for them all."""
 
-from functools import cached_property
-
 import numpy as np
 
 from trodden.arrays import Array, Arrays, Ints
@@ -24,7 +22,6 @@ from trodden.text.hashing import hash_text
 
 LIST = 10  # A shorter list is the start of one this long.
 _NOT_MADE_UP = frozenset(range(s.ENDING))
-MODE = 0
 
 
 def section(arrays: Arrays, name: str) -> Arrays:
@@ -44,12 +41,13 @@ class Ranker:
         self.directory = Directory.of(known)
         self.weights = arrays["weights"]
         self._people = known["people"][: len(arrays["signatures"])]
-        self._verdicts, self._arrays = verdicts, arrays
+        self._verdicts = verdicts
         self._matcher = Matcher(Trie.of(arrays), self.lexicon, arrays["signatures"], self._people)
         self._scorer = Scorer(self.lexicon, self._people, arrays["stored"], self.weights)
+        self._endings = Endings(section(arrays, "endings"))
         self._followers = Links(section(arrays, "followers"))
         self._choices = Links(section(arrays, "choices")) or None
-        self._layouts = Layouts(arrays["layouts"])
+        self._layouts = Layouts(arrays["layouts"]) if len(arrays["layouts"]) else None
         self._find = specialise(find_query, self.directory, 0, b"")
         self._gather = specialise(gather, self._matcher, 0, b"", 0)
         queries, signals = np.empty(0, np.int32), np.empty((0, s.SIGNALS), np.float32)
@@ -61,29 +59,28 @@ class Ranker:
         queries, signals, prefixes, exact = self._gather(
             self._matcher, ROOTS * scope, key.encode(), k
         )
-        if prefixes > (9 if MODE & 1 else 0) and past is None and self._choices is None:
+        # Beside real matches, make none up from half a word: `gar ho` must not give `gar hose`.
+        wants_endings = not prefixes and (
+            not len(queries) or (self._endings.knows(scope, key) if " " in key else not exact)
+        )
+        if not (wants_endings or past or self._choices or (self._layouts and not exact)):
             return Pool(NO_EXTRAS, queries, signals)
 
         offers = Offers()
-        if past is not None:
+        if past:
             offer_own(offers, past, key)
-            if past.previous is not None:
+            if past.previous:
                 self._offer_followers(offers, scope, past.previous, key)
-        if self._choices is not None:
+        if self._choices:
             for query, people in self._choices.after(choice_source(self.directory, scope, key)):
                 offers.add(self.lexicon.key(query), "", {s.CHOSEN: people, s.TYPOS: 0})
-        if not exact:
-            for other in self._layouts.retype(text):
-                found = self._gather(self._matcher, ROOTS * scope, fold_prefix(other).encode(), 0)
-                for query in found[0][: found[2]].tolist():
-                    offers.add(self.lexicon.key(query), "", {s.LAYOUT: 1})
-        cuts = cut_text(text, key)
-        if past is not None and (prefixes < k or MODE & 2):
-            offer_borrowed(offers, past, cuts)
-        if prefixes <= (9 if MODE & 1 else 0) and (
-            not len(queries) or self._reads_well(key, scope, exact)
-        ):
-            self._endings.offer(offers, scope, cuts, k)
+        if self._layouts and not exact:
+            for other in map(fold_prefix, self._layouts.retype(text)):
+                self._offer_retyped(offers, scope, other)
+        if past and prefixes < k:
+            offer_borrowed(offers, past, cut_text(text, key))
+        if wants_endings:
+            self._endings.offer(offers, scope, cut_text(text, key), k)
         return self._merge(queries, signals, offers, scope)
 
     def rank(self, pool: Pool, key: str, k: int) -> list[Suggestion]:
@@ -107,10 +104,6 @@ class Ranker:
                 return row
         return -1
 
-    @cached_property
-    def _endings(self) -> Endings:
-        return Endings(section(self._arrays, "endings"))
-
     def _offer_followers(self, offers: Offers, scope: int, previous: str, typed: str) -> None:
         if (source := self.find(previous, scope)) >= 0:
             for query, lift in self._followers.after(source):
@@ -118,10 +111,10 @@ class Ranker:
                 if (how := match(key, typed)) is not None:
                     offers.add(key, "", how | {s.FOLLOWS: lift})
 
-    def _reads_well(self, key: str, scope: int, exact: int) -> bool:
-        """Whether to make up more beside real matches. `gar ho` should not give `gar hose`."""
-        *finished, _ = key.split(" ")
-        return self._endings.has_word(scope, finished[-1]) if finished else not exact
+    def _offer_retyped(self, offers: Offers, scope: int, key: str) -> None:
+        queries, _, prefixes, _ = self._gather(self._matcher, ROOTS * scope, key.encode(), 0)
+        for row, query in enumerate(queries.tolist() if key else ()):
+            offers.add(self.lexicon.key(query), "", {s.LAYOUT: 1, s.LATER_WORD: row >= prefixes})
 
     def _merge(self, queries: Ints, signals: Array, offers: Offers, scope: int) -> Pool:
         if not offers.texts:
@@ -134,9 +127,8 @@ class Ranker:
             is_shown = 0 <= query < len(self._people) and self._people[query]
             is_own = s.OWN in offered
             if not is_shown:
-                if query >= 0 and self._verdicts[query] > (
-                    Verdict.VARIANT if is_own else Verdict.RARE
-                ):
+                worst = Verdict.VARIANT if is_own else Verdict.RARE
+                if query >= 0 and self._verdicts[query] > worst:
                     continue  # Do not put together what the build has kept out.
                 query = ~extra
             if (is_shown or is_own) and not offered.keys() <= _NOT_MADE_UP:
