@@ -10,6 +10,7 @@ from trodden.arrays import Floats
 from trodden.errors import InputError
 from trodden.evaluate.ablation import gains_by_signal
 from trodden.evaluate.popular import MostPopular
+from trodden.evaluate.related import RelatedScores, score_related
 from trodden.evaluate.replay import Search, searches_to_replay
 from trodden.evaluate.split import split_log, training_settings
 from trodden.logs.read import Logs
@@ -55,6 +56,7 @@ class Evaluation(msgspec.Struct):
     keystrokes_saved: dict[str, Estimate]
     signals: dict[str, Estimate]  # the MRR that each kind adds
     trails: Slice | None  # at the last state of each logged trail
+    related: RelatedScores
 
 
 def evaluate(
@@ -83,7 +85,7 @@ def evaluate(
         seen = np.array([bool(baseline.complete(s.prefix, 1, s.scope)) for s in searches])
         length = np.searchsorted(list(_LENGTHS.values()), [len(s.prefix) for s in searches])
 
-        progress("Weighing the signals")
+        progress("Weighing the signals, and scoring related searches")
         typed_out, ablated = searches[:_TYPED_OUT], searches[:_ABLATED]
         gains = gains_by_signal(model, ablated)
         return Evaluation(
@@ -99,6 +101,7 @@ def evaluate(
             },
             signals={name: _estimate(gain, ablated) for name, gain in gains.items()},
             trails=_score_trails(model, systems, searches),
+            related=score_related(model, split),
         )
 
 

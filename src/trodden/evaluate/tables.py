@@ -33,6 +33,15 @@ def tables(result: Evaluation) -> Iterator[Table]:
     if result.trails:
         title = f"At the end of {result.trails.searches:,} logged keystroke trails"
         yield Table(title, _SCORES, _score_rows(result.trails.scores))
+    if result.related.pairs:
+        yield Table(
+            f"Related searches, on {result.related.pairs:,} pairs of queries searched in a row",
+            ("", "recall@10", "coverage", "mean frequency"),
+            [
+                (name, s.recall_at_10, s.coverage, f"{s.mean_frequency:,.1f}")
+                for name, s in result.related.scores.items()
+            ],
+        )
 
 
 def _score_rows(scores: dict[str, Scores]) -> list[Sequence[str | float]]:

@@ -12,7 +12,7 @@ def command(
     html: Path | None = None,
     json: Json = False,
 ) -> None:
-    """Learn from the first 80% of a log, and score autocomplete on the rest.
+    """Learn from the first 80% of a log, and score both kinds of suggestion on the rest.
 
     Parameters
     ----------
