@@ -25,6 +25,7 @@ MAX_CELLS = 16_000_000  # terms times days
 LEAST_USES = 12
 CONCLUSIVE_USES = 100  # With a year of these and no season, a term has none, whatever its name.
 NEARLY_A_YEAR = 330
+OFF_SEASON = 0.6  # A term that is used less than this on most days is used for its season alone.
 
 
 def compile_seasons(log: Log, built: dict[str, Arrays]) -> Arrays:
@@ -40,7 +41,7 @@ def compile_seasons(log: Log, built: dict[str, Arrays]) -> Arrays:
     calendars, profiles, weekdays = zip(*fits, strict=True)
     return {
         "of_phrase": of_phrase,
-        "of_query": _of_queries(held, log.queries.shown, units["_lengths"], of_phrase),
+        "of_query": _of_queries(units, of_phrase, np.median(profiles, axis=1) < OFF_SEASON),
         "calendar": np.array(calendars, np.int32),
         "profile": np.array(profiles, np.float32),
         "weekdays": np.array(weekdays, np.float32),
@@ -85,7 +86,7 @@ def _learn(log: Log, units: Arrays, held: Lists, named: dict[int, int]) -> dict[
         here, rows = scope == each_scope, np.flatnonzero(term_scopes == each_scope)
         volume = sum_by(day[here] - days[0], visitors[here], len(days))
         has_year = np.ptp(np.flatnonzero(volume)) >= NEARLY_A_YEAR
-        least = _running_median(volume) / 2 + 0.1
+        least = np.minimum(_running_median(volume), volume) / 2 + 0.1
         may_be_weekly = _may_be_weekly(all_uses, rows, days)
         for row, is_uneven in zip(rows.tolist(), may_be_weekly.tolist(), strict=True):
             if not (has_year or is_uneven):
@@ -144,14 +145,19 @@ def _longest(held: Lists, lengths: Ints, eligible: Bools) -> Ints:
     return longest
 
 
-def _of_queries(held: Lists, shown: int, lengths: Ints, of_phrase: Ints) -> Ints:
-    """A query takes the season of its longest seasonal phrase, unless a longer one is steady."""
-    held = Lists(held.firsts[: shown + 1], held.values[: held.firsts[shown]])
-    seasonal = _longest(held, lengths, of_phrase >= 0)
+def _of_queries(units: Arrays, of_phrase: Ints, is_pronounced: Bools) -> Ints:
+    """A query has its own season, or else the pronounced one of its longest seasonal phrase.
+
+    A longer phrase that is steady, such as "easter island", rules that out.
+    """
+    whole, lengths = units["_whole"], units["_lengths"]
+    firsts = units["_first_held"][: len(whole) + 1]
+    held = Lists(firsts, units["_held"][: firsts[-1]])
+    seasonal = _longest(held, lengths, (of_phrase >= 0) & is_pronounced[of_phrase])
     steady = _longest(held, lengths, of_phrase == STEADY)
-    length = np.append(lengths, 0)
-    season = np.append(of_phrase, -1)[seasonal]
-    return np.where(length[steady] > length[seasonal], -1, season).astype(np.int32)
+    length, season = np.append(lengths, 0), np.append(of_phrase, UNKNOWN)  # so that -1 is no phrase
+    inherited = np.where(length[steady] > length[seasonal], UNKNOWN, season[seasonal])
+    return np.where(season[whole] >= 0, season[whole], inherited).astype(np.int32)
 
 
 FEATURE = Feature(

@@ -74,7 +74,9 @@ class Fitter:
             inside = (self._places[window.calendar] - window.start) % PLACES < window.width
             noise = _overdispersion(uses[~inside], exposure[~inside])
             cycle = self._cycles(window)
-            returns, strongest = _returns(uses, exposure, inside, cycle, noise)
+            # Two spikes can line up in one of many calendars by chance.
+            to_return = ENOUGH_FOR_A_RETURN * noise * (1 if window.calendar == ORDINARY else 2)
+            returns, strongest = _returns(uses, exposure, inside, cycle, to_return)
             # When the rest of the site is quiet, a steady term's share rises too.
             rises = uses[inside].mean() > 1.3 * uses[~inside].mean()
             if window.evidence >= enough * noise and rises and (returns or trusted):
@@ -185,7 +187,7 @@ def _overdispersion(uses: Floats, exposure: Floats) -> float:
 
 
 def _returns(
-    uses: Floats, exposure: Floats, inside: Bools, cycle: Ints, noise: float
+    uses: Floats, exposure: Floats, inside: Bools, cycle: Ints, enough: float
 ) -> tuple[bool, int]:
     """Whether the window stands out without its strongest cycle too, and which that is."""
     cell, size = 2 * cycle + inside, 2 * (cycle[-1] + 1)
@@ -199,7 +201,7 @@ def _returns(
     stands_out = used > LEAST_LIFT**0.5 * usual
     telling = others & (usual + used >= 5)
     returns = (
-        (ratios * np.where(used > usual, 1, -1))[others].sum() >= ENOUGH_FOR_A_RETURN * noise
+        (ratios * np.where(used > usual, 1, -1))[others].sum() >= enough
         and used[others].sum() >= LEAST_LIFT * usual[others].sum()
         and 2 * stands_out[telling].sum() >= telling.sum()
     )

@@ -10,7 +10,17 @@ import numpy as np
 
 from trodden.arrays import Arrays, Bools, Floats, Hashes, Ints, read_only, signed
 from trodden.jit import kernel
-from trodden.search.units.words import ENDING, FACET, FUNCTION, LINK, NUMBER, OF, OPENING, PLURAL
+from trodden.search.units.words import (
+    ENDING,
+    FACET,
+    FUNCTION,
+    GIVEN,
+    LINK,
+    NUMBER,
+    OF,
+    OPENING,
+    PLURAL,
+)
 
 MAX_WORDS = 8  # in a phrase
 UNSEEN = -5.0  # the weight of a phrase that a table lacks
@@ -141,6 +151,8 @@ def _gain(log: Table, outside: Table, ours: int, theirs: int, codes: Hashes, apa
     if length > 2:
         absorbs = ours >= 0 and log.is_name[ours] and seen > doubt
         return max(apart, seen - doubt) + 0.3 * (seen - doubt) if absorbs else 0.0
+    if first & GIVEN and not doubt:
+        return max(seen, counted, 0.2)
     if first & PLURAL or doubt:  # A plural seldom starts a compound, and often ends one.
         return max(seen - max(doubt, 0.5), 0.0)
     counted += 0.5 * (last & PLURAL != 0)

@@ -10,8 +10,10 @@ from xxhash import xxh3_64_intdigest
 from trodden.text.fold import fold
 
 # A word's code is a hash, whose lowest bits say what kind of word it is.
-FUNCTION, LINK, FACET, ENDING, OPENING, OF, NUMBER, PLURAL, UNSPACED = (1 << n for n in range(9))
-_KIND_BITS = 9
+_KIND_BITS = 10
+FUNCTION, LINK, FACET, ENDING, OPENING, GIVEN, OF, NUMBER, PLURAL, UNSPACED = (
+    1 << bit for bit in range(_KIND_BITS)
+)
 
 # Thai and Lao, Burmese, Khmer, kana and Han.
 _UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
@@ -84,6 +86,7 @@ def _kinds() -> dict[str, int]:
         "facet": FACET,
         "ending": ENDING,
         "opening": OPENING,
+        "given": GIVEN,
     }
     kinds = {"of": OF}
     for name, flag in flags.items():
