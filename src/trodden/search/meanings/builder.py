@@ -13,7 +13,7 @@ from trodden.search.meanings.families import content_words, find_families
 from trodden.search.meanings.knowledge import Knowledge
 from trodden.search.meanings.sense import Meanings, Sense, clue, label_of, stems
 from trodden.search.meanings.senses import Judge
-from trodden.search.units.phrases import firsts_of
+from trodden.search.units.phrases import distinct, firsts_of
 
 MAX_QUERIES = 10  # listed for a sense
 
@@ -29,7 +29,7 @@ def compile_meanings(log: Log, built: dict[str, Arrays]) -> Arrays:
     plain: dict[int, list[int]] = {query: [] for query in known.known_queries()}
     for head, seats in zip(families.heads.tolist(), families.members.tolist(), strict=True):
         plain[head] = [member for member in seats[:MAX_QUERIES] if member >= 0]
-    needed = np.union1d(list(plain), families.members[families.members >= 0]).astype(np.int64)
+    needed = distinct(np.append(list(plain), families.members[families.members >= 0]).astype(int))
     texts = dict(zip(needed.tolist(), log.queries.texts.take(needed).to_pylist(), strict=True))
 
     senses: dict[int, list[Sense]] = {}

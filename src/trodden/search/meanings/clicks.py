@@ -11,7 +11,7 @@ from trodden.logs.log import Log
 from trodden.logs.people import NOBODY
 from trodden.search.meanings.compare import Clicks, claim, compare
 from trodden.search.meanings.families import Families
-from trodden.search.units.phrases import Lists, firsts_of, sum_by
+from trodden.search.units.phrases import Lists, distinct, firsts_of, sum_by
 
 MAX_NAMED_PAGES = 100_000
 
@@ -64,7 +64,7 @@ def weigh_clicks(log: Log, families: Families) -> ClickEvidence:
     )
     if "click" not in log.roles:
         return found
-    wanted = np.union1d(families.heads, members[members >= 0]).astype(np.int32)
+    wanted = distinct(np.append(families.heads, members[members >= 0])).astype(np.int32)
     counts = log.count(_CLICKERS, by=("query", "page"), wanted=pa.table({"query": wanted}))
     query, people = counts["query"].astype(np.int64), counts["people"].astype(np.float64)
     if not len(query):
@@ -125,7 +125,6 @@ def _families_with(clicks: Clicks, members: Ints) -> tuple[Ints, Floats]:
         clicks.places[rows.values],
         clicks.people[rows.values],
     )
-    pairs, size = np.sort(family << 32 | places), clicks.places.max() + 1
-    distinct = pairs[np.diff(pairs, prepend=-1) > 0].astype(np.int32)
+    visited, size = distinct(family << 32 | places).astype(np.int32), clicks.places.max() + 1
     shares = people / sum_by(family, people)[family]
-    return np.bincount(distinct, minlength=size), sum_by(places, shares, size).round(6)
+    return np.bincount(visited, minlength=size), sum_by(places, shares, size).round(6)

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from trodden.arrays import Arrays, Bools, Ints
 from trodden.logs.log import Log
-from trodden.search.units.phrases import Lists
+from trodden.search.units.phrases import Lists, distinct
 from trodden.search.units.words import FACET, FUNCTION, NUMBER
 
 MAX_HEADS = 20_000
@@ -80,7 +80,7 @@ def _extensions(log: Log, units: Arrays, content: Lists) -> tuple[Ints, Ints]:
     held = Lists(firsts[: shown + 1], units["_held"][: firsts[shown]])
     member = held.owners()
     extends = (head_of[held.values] >= 0) & (held.values != whole[member])
-    pairs = np.unique(_pair(head_of[held.values[extends]], member[extends]))
+    pairs = distinct(_pair(head_of[held.values[extends]], member[extends]))
     return (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
 
 
@@ -88,7 +88,9 @@ def _added_words(heads: Ints, members: Ints, content: Lists, units: Arrays) -> I
     family, seat = np.nonzero(members >= 0)
     theirs, own = content.take(members[family, seat]), content.take(heads)
     owner = theirs.owners()
-    is_new = ~np.isin(_pair(family[owner], theirs.values), _pair(own.owners(), own.values))
+    taken = np.sort(np.append(_pair(own.owners(), own.values), np.iinfo(np.int64).max))
+    offered = _pair(family[owner], theirs.values)
+    is_new = taken[np.searchsorted(taken, offered)] != offered
     keep = is_new & (units["_kinds"][theirs.values] & (FACET | NUMBER) == 0)
     owner, word = owner[keep], theirs.values[keep]
     word = word[np.lexsort((word, units["people"][word], owner))]
@@ -102,7 +104,7 @@ def _added_words(heads: Ints, members: Ints, content: Lists, units: Arrays) -> I
 def _are_generic(words: Ints, counts: Bools) -> Bools:
     """`counts` marks the seats from which to learn."""
     family, seat, rank = np.nonzero(counts[..., None] & (words >= 0))
-    uses = np.unique(_pair(family, words[family, seat, rank])).astype(np.int32)
+    uses = distinct(_pair(family, words[family, seat, rank])).astype(np.int32)
     heads_with = np.bincount(uses, minlength=words.max(initial=0) + 1)
     many = np.clip(0.08 * counts.any(axis=1).sum(), 4, 50)
     return ((heads_with[words] >= many) | (words < 0)).all(axis=2)  # type: ignore[no-any-return]

@@ -21,6 +21,7 @@ from trodden.search.units.reader import codes_of
 from trodden.search.units.segment import Table, find_phrase
 
 MAX_TERMS = 50_000
+MAX_TERMS_UNDER_A_YEAR = 3000  # Only weekly patterns can show, and those take many uses.
 MAX_CELLS = 16_000_000  # terms times days
 LEAST_USES = 12
 CONCLUSIVE_USES = 100  # With a year of these and no season, a term has none, whatever its name.
@@ -68,7 +69,8 @@ def _learn(log: Log, units: Arrays, held: Lists, named: dict[int, int]) -> dict[
     days = np.arange(day.min(), day.max() + 1)
     people = units["people"].astype(np.int64)
     people[list(named)] += people.max(initial=0)
-    terms = np.argsort(-people, kind="stable")[: min(MAX_TERMS, MAX_CELLS // len(days))]
+    most = MAX_TERMS if len(days) >= NEARLY_A_YEAR else MAX_TERMS_UNDER_A_YEAR
+    terms = np.argsort(-people, kind="stable")[: min(most, MAX_CELLS // len(days))]
     number = np.full(len(people), -1, np.int32)
     number[terms] = np.arange(len(terms))
     listed = Lists(held.firsts, number[held.values])
@@ -128,7 +130,7 @@ def _mentions(held: Lists, lengths: Ints, names: dict[int, int]) -> Ints:
     value = np.full(len(lengths), -1, np.int32)
     value[list(names)] = list(names.values())
     of_query = _longest(held, lengths, value >= 0)
-    of_query = np.where(of_query >= 0, value[of_query], -1).astype(np.int32)
+    of_query = np.append(value, -1)[of_query].astype(np.int32)
     beside = np.repeat(of_query, np.diff(held.firsts))
     lowest, highest = np.full_like(value, len(HOLIDAYS)), np.full_like(value, -1)
     np.minimum.at(lowest, held.values, beside)

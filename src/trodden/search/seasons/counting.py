@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from trodden.arrays import Floats, Hashes, Ints
+from trodden.arrays import Floats, Hashes, Ints, signed
 from trodden.jit import kernel
 from trodden.logs.log import Log
 from trodden.logs.partition import Partition
@@ -80,9 +80,10 @@ def _uses(
     partition: Partition, held: Lists, terms: int, first_day: int, days: int
 ) -> tuple[Ints, Ints]:
     searches = partition.columns("searches")
-    columns = (searches[name] for name in ("person", "time", "query", "count"))
+    rows = np.flatnonzero((np.diff(held.firsts) > 0)[searches["query"]])
+    person, time, query, count = (searches[c][rows] for c in ("person", "time", "query", "count"))
     table = np.zeros((terms * days, 2), np.int32)
-    _tally(table, *columns, held, first_day, days)  # type: ignore[call-arg,arg-type]
+    _tally(table, person, time, query, count, held, first_day, days)
     cells = np.flatnonzero(table[:, 0]).astype(np.int32)
     return cells, table[cells]
 
@@ -100,20 +101,19 @@ def _tally(
 ) -> None:
     """Each person's searches are in time order within a scope, and a term has one scope."""
     state = np.full((len(table) // days, 2), -1, np.int64)  # the person's last day, and their days
-    cells = [0][:0]
+    cells = [(0, 0)][:0]
     for i in range(len(query)):
         day = time[i] // DAY_MS - first_day
         if time[i] != NO_TIME and person[i] != UNKNOWN and 0 <= day < days:
             for at in range(held.firsts[query[i]], held.firsts[query[i] + 1]):
-                term = held.values[at]
+                term = signed(held.values[at])
                 if state[term, 0] != day:
                     state[term, 1] = 1 if state[term, 0] < 0 else state[term, 1] + 1
                     state[term, 0] = day
-                    cells.append(term * days + day)
+                    cells.append((term, term * days + day))
         if i + 1 == len(query) or person[i + 1] != person[i] or person[i] == NOBODY:
             people = count[i] if person[i] == NOBODY else 1
-            for cell in cells:
-                term = cell // days
+            for term, cell in cells:
                 state[term, 0] = -1
                 table[cell, 0] = min(table[cell, 0] + people, 2**31 - 1)
                 table[cell, 1] += people * (_WHOLE // state[term, 1])

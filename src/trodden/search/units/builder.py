@@ -1,5 +1,7 @@
 """Compiling units: a table of the log's phrases, each with its strength and its weight."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from trodden.arrays import Arrays, Bools, Floats, Ints
@@ -29,21 +31,24 @@ def compile_units(log: Log, built: dict[str, Arrays]) -> Arrays:
         "is_name": np.zeros(size, bool),
     }
     table = Table.of(arrays)
-    lengths = phrases.stretches[:, 2]
+    codes, lengths = phrases.words.values, phrases.stretches[:, 2]
     whole = _whole_queries(phrases)
     public = np.flatnonzero((whole >= 0) & (log.queries.people >= log.settings.min_users))
     alone = sum_by(whole[public], log.queries.people[public], size)
-    kinds = phrases.words.values[phrases.stretches[:, 1]].astype(np.uint16)  # of the first word
+    kinds = codes[phrases.stretches[:, 1]].astype(np.uint16)  # of the first word
     is_content = (lengths > 1) | (kinds & FUNCTION == 0)
-    is_fragment = _find_fragments(phrases)
+    bounds = np.searchsorted(lengths, np.arange(2, MAX_WORDS + 2))
+    levels = [slice(*pair) for pair in pairwise(bounds)]  # the ids of each length from two up
+    is_fragment = _find_fragments(phrases, levels)
 
     # The sub-units of a phrase are shorter units, so each length needs the weights of those below.
-    bounds = np.searchsorted(lengths, np.arange(1, MAX_WORDS + 2))
-    sizes, found = [np.zeros(bounds[1], np.int64)], [np.empty(0, np.int32)]
-    for length in range(2, MAX_WORDS + 1):
-        ids = slice(bounds[length - 1], bounds[length])
+    sizes, found = [np.zeros(bounds[0], np.int64)], [np.empty(0, np.int32)]
+    for length, ids in enumerate(levels, 2):
         stretches = phrases.stretches[ids]
-        parts = Lists(*segment_each(table, outside, phrases.words.values, stretches, length - 1))
+        if length == 2:
+            parts = Lists(2 * np.arange(len(stretches) + 1), phrases.halves[ids].ravel())
+        else:
+            parts = Lists(*segment_each(table, outside, codes, stretches, length - 1))
         arrays["weight"][ids], arrays["is_name"][ids] = _weigh(
             phrases, ids, parts, alone, is_content, kinds[ids] & UNSPACED > 0
         )
@@ -56,7 +61,7 @@ def compile_units(log: Log, built: dict[str, Arrays]) -> Arrays:
 
     firsts = phrases.words.firsts[: shown + 1]
     stretches = np.column_stack((log.queries.scope[:shown], firsts[:-1], np.diff(firsts)))
-    units = Lists(*segment_each(table, outside, phrases.words.values, stretches, MAX_WORDS))
+    units = Lists(*segment_each(table, outside, codes, stretches, MAX_WORDS))
     units = units.where(np.append(is_content, False)[units.values])
     return {
         **arrays,
@@ -83,15 +88,16 @@ def _whole_queries(phrases: Phrases) -> Ints:
     return whole
 
 
-def _find_fragments(phrases: Phrases) -> Bools:
+def _find_fragments(phrases: Phrases, levels: list[slice]) -> Bools:
     """Such as "artificial christmas", which only ever runs into the commoner "christmas tree"."""
-    people = phrases.people
-    longer = np.flatnonzero(phrases.stretches[:, 2] > 2)
-    is_fragment = np.zeros(len(people), bool)
-    for half, other in (phrases.halves[longer].T, phrases.halves[longer].T[::-1]):
-        is_cut = (people[longer] >= 0.9 * people[half]) & (people[other] > 1.5 * people[half])
-        is_fragment[half[is_cut]] = True
-    return is_fragment
+    people, size = phrases.people, len(phrases.people)
+    is_cut = np.zeros((2, size), bool)  # at its end, and at its start
+    for ids in levels[1:]:
+        for side, (half, other) in enumerate((phrases.halves[ids].T, phrases.halves[ids].T[::-1])):
+            runs_on = (people[ids] >= 0.9 * people[half]) & (people[other] > 1.5 * people[half])
+            is_cut[side, half[runs_on]] = True
+            is_cut[side, ids] |= is_cut[side, other]
+    return is_cut[0] | is_cut[1]  # type: ignore[no-any-return]
 
 
 def _weigh(

@@ -51,6 +51,12 @@ def firsts_of(sizes: Array) -> Ints:
     return firsts
 
 
+def distinct(values: Ints) -> Ints:
+    """Sorted. On millions of integers, `np.unique` takes ten times as long."""
+    ordered = np.sort(values)
+    return np.compress(np.diff(ordered, prepend=-1) != 0, ordered)
+
+
 def sum_by(keys: Ints, values: Array, size: int = 0) -> Floats:
     return np.bincount(keys, values, size).astype(np.float64, copy=False)
 
@@ -62,7 +68,7 @@ class Phrases:
     words: Lists  # the codes of each query's words; none if the query is unfit
     stretches: Ints  # by id: scope, start in `words.values`, and length
     hashes: Hashes  # by id
-    people: Ints  # by id
+    people: Ints  # by id: summed over the queries that hold it
     halves: Ints  # by id: the phrase without its last word, and without its first
     held: Lists  # the ids in each query, as often as they occur
     places: Ints  # beside `held.values`: each one's start within its query
@@ -71,10 +77,10 @@ class Phrases:
 def split_words(keys: pa.Array) -> Lists:
     """The codes of the words in each of these folded texts. Python sees each distinct word once."""
     tokens = pc.split_pattern(keys, " ")
-    distinct = tokens.flatten().dictionary_encode()
-    words = [word_keys(token) for token in distinct.dictionary.to_pylist()]
+    spellings = tokens.flatten().dictionary_encode()
+    words = [word_keys(token) for token in spellings.dictionary.to_pylist()]
     codes = pa.array([list(map(encode, each)) for each in words], pa.large_list(pa.uint64()))
-    spelled = codes.take(distinct.indices)
+    spelled = codes.take(spellings.indices)
     token_firsts = firsts_of(pc.list_value_length(tokens).to_numpy())
     return Lists(spelled.offsets.to_numpy()[token_firsts], spelled.flatten().to_numpy())
 
@@ -96,9 +102,10 @@ def find_phrases(log: Log) -> Phrases:
     for length in range(1, MAX_WORDS + 1):
         scopes = queries.scope[owner[starts]].astype(np.int64)
         hashes = hash_phrases(words.values, starts, np.full(len(starts), length), scopes)
-        distinct = pa.array(hashes).dictionary_encode()
-        number, size = distinct.indices.to_numpy(), len(distinct.dictionary)
-        common = np.bincount(number, queries.people[owner[starts]], size) >= floor
+        encoded = pa.array(hashes).dictionary_encode()
+        number, size = encoded.indices.to_numpy(), len(encoded.dictionary)
+        people = np.bincount(number, queries.people[owner[starts]], size).astype(np.int64)
+        common = people >= floor
         # Numbers are given out in order, so one occurs first where the running maximum rises.
         example = np.flatnonzero(np.diff(np.maximum.accumulate(number), prepend=-1))[common]
         stretches = np.column_stack(
@@ -106,19 +113,27 @@ def find_phrases(log: Log) -> Phrases:
         )
         starts, ids = starts[common[number]], (known + firsts_of(common))[number[common[number]]]
         ids = ids.astype(np.int32)
-        levels.append((starts.astype(np.int32), ids, stretches, hashes[example], halves[example]))
+        levels.append(
+            (
+                starts.astype(np.int32),
+                ids,
+                stretches,
+                hashes[example],
+                halves[example],
+                people[common],
+            )
+        )
         known += len(example)
         followed = (np.diff(starts) == 1) & (owner[starts[1:]] == owner[starts[:-1]])
         starts = starts[:-1][followed]
         halves = np.column_stack((ids[:-1][followed], ids[1:][followed]))
 
-    starts, ids, stretches, hashes, halves = map(np.concatenate, zip(*levels, strict=True))
+    starts, ids, stretches, hashes, halves, people = map(np.concatenate, zip(*levels, strict=True))
     del levels
     order = np.argsort(starts, kind="stable")  # a merge of one sorted run for each length
     starts = starts[order]
     held = Lists.of(owner[starts], ids[order], len(queries))
-    people = count_people(log, held, known)
-    public = people >= log.settings.min_users
+    public = are_public(log, held, known)
     keep = public[held.values]
     held = held.where(keep)
     renumbered = firsts_of(public).astype(np.int32)
@@ -133,18 +148,25 @@ def find_phrases(log: Log) -> Phrases:
     )
 
 
-def count_people(log: Log, held: Lists, size: int) -> Ints:
-    """For each id, the distinct people who searched a query that holds it."""
-    counts = log.map(partial(_count_in_partition, held=held, size=size))
-    total: Ints = sum(known for known, _ in counts) + np.any([each for _, each in counts], axis=0)
-    return total
+def are_public(log: Log, held: Lists, size: int) -> Bools:
+    """For each id, whether `min_users` distinct people searched the queries that hold it."""
+    floor = log.settings.min_users
+    public = np.zeros(size, bool)
+    public[held.values[np.repeat(log.queries.people >= floor, np.diff(held.firsts))]] = True
+    doubtful = held.where(~public[held.values])
+    if len(doubtful.values):
+        counts = log.map(partial(_count_in_partition, held=doubtful, size=size))
+        # Rows by an unknown person are in every partition, and all could be one person's.
+        by_unknown = np.any([each for _, each in counts], axis=0)
+        public |= sum(known for known, _ in counts) + by_unknown >= floor
+    return public
 
 
 def _count_in_partition(partition: Partition, held: Lists, size: int) -> tuple[Ints, Bools]:
-    """Rows by an unknown person are in every partition, and all could be one person's."""
     searches = partition.columns("searches")
-    columns = searches["person"], searches["query"], searches["people"]
-    return _count_people(*columns, held, size)
+    rows = np.flatnonzero((np.diff(held.firsts) > 0)[searches["query"]])
+    person, query, people = (searches[name][rows] for name in ("person", "query", "people"))
+    return _count_people(person, query, people, held, size)
 
 
 @kernel

@@ -12,7 +12,7 @@ import numpy as np
 from trodden.arrays import Array, Bools, Floats, Ints, signed
 from trodden.jit import kernel
 from trodden.logs.log import Log
-from trodden.search.units.phrases import MAX_QUERY_WORDS, Lists, Phrases, count_people, firsts_of
+from trodden.search.units.phrases import MAX_QUERY_WORDS, Lists, Phrases, are_public, firsts_of
 from trodden.search.units.segment import MAX_WORDS
 
 K = 8
@@ -50,8 +50,8 @@ def count_uses(log: Log, phrases: Phrases, parts: Lists) -> tuple[Floats, Floats
         phrases.held, phrases.places, bags, searches, _WITNESSES * floor
     )
     # Beside the phrase's own count, a strength would tell what a few people searched.
-    people = count_people(log, Lists(firsts_of(counts), witnessed), size)
-    return uses[:, 0], uses[:, 1] * (people >= floor)
+    public = are_public(log, Lists(firsts_of(counts), witnessed), size)
+    return uses[:, 0], uses[:, 1] * public
 
 
 @kernel(inline="always")
