@@ -1,9 +1,10 @@
-"""Related searches by hitting time, against walks over the whole click graph."""
+"""The speed of related searches, against walks over the whole click graph."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import fmean
+from typing import get_args
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,8 @@ from benchmarks import Bench, Row, Unit, cached, race
 from benchmarks.harness import built
 from trodden.arrays import Floats, Ints
 from trodden.logs.database import connect
+from trodden.logs.settings import Rule
+from trodden.search.related.methods import Method
 
 K = 10
 ITERATIONS = 10
@@ -50,15 +53,15 @@ class WholeGraph:
         nodes = np.random.default_rng(0).choice(len(weights), size, p=weights / weights.sum())
         return [self.queries[node] for node in nodes]
 
-    def hitting_times(self, query: str) -> Floats:
+    def hitting_times(self, query: str, iterations: int = ITERATIONS) -> Floats:
         """Truncated hitting times to a query; its own is the maximum, so that it ranks last."""
         source = self.node[query]
         times = np.ones(len(self.queries))  # The first iteration, which needs no product.
-        for _ in range(ITERATIONS - 1):
+        for _ in range(iterations - 1):
             times[source] = 0
             times = self._to_urls @ (self._to_queries @ times)
             times += 1
-        times[source] = ITERATIONS
+        times[source] = iterations
         return times
 
     def by_hitting_time(self, query: str) -> Ints:
@@ -70,11 +73,11 @@ class WholeGraph:
         ranks[self.node[query]] = 0
         return smallest(-ranks[: len(self.queries)], below=0)
 
-    def overlap(self, query: str, found: Sequence[str]) -> float:
+    def overlap(self, query: str, found: Sequence[str], iterations: int = ITERATIONS) -> float:
         """The share of the whole graph's top 10 that was found, with any of a tie counting."""
-        times = self.hitting_times(query)
-        best = smallest(times, below=ITERATIONS - TIE)
-        cutoff = min(times[best[-1]] + TIE, ITERATIONS - TIE)
+        times = self.hitting_times(query, iterations)
+        best = smallest(times, below=iterations - TIE)
+        cutoff = min(times[best[-1]] + TIE, iterations - TIE)
         hits = sum(text in self.node and times[self.node[text]] <= cutoff for text in found)
         return float(hits / len(best))
 
@@ -134,8 +137,59 @@ def each(look_up: Callable[[str], object], queries: Sequence[str]) -> Callable[[
     return work
 
 
+def with_hub(log: Path, edges: int) -> Path:
+    """The log, with its most clicked URL also clicked for so many further queries."""
+
+    def write(path: Path) -> None:
+        with connect() as database:
+            database.sql(
+                """FROM read_parquet($log) UNION ALL BY NAME
+                   SELECT 1000000 + n AS user, (SELECT min(time) FROM read_parquet($log)) AS time,
+                          'filler n' || n AS query,
+                          (SELECT mode(click) FROM read_parquet($log)) AS click
+                   FROM range($edges) AS fillers(n)""",
+                params={"log": str(log), "edges": edges},
+            ).write_parquet(str(path))
+
+    return cached(f"{log.stem}-hub-{edges}.parquet", write)
+
+
+def model_of(log: Path) -> "trodden.Model":
+    """Nothing is cleaned away, so that the peers and Trodden walk the same graph."""
+    return trodden.open(built(log, min_users=1, skip_rules=list(get_args(Rule))))
+
+
 def walker(log: Path) -> Callable[[str], list["trodden.Suggestion"]]:
-    return partial(trodden.open(built(log, min_users=1)).related, k=K, method="hitting-time")
+    return partial(model_of(log).related, k=K, method="hitting-time")
+
+
+def ways(log: Path, searches: list[tuple[str, str]]) -> dict[str, Callable[[], None]]:
+    """Each way of answering these searches, which are pairs of query and user."""
+    related = model_of(log).related
+
+    def way(method: Method, personal: bool) -> Callable[[], None]:
+        def work() -> None:
+            for query, user in searches:
+                related(query, K, user if personal else None, method)
+
+        return work
+
+    return {
+        "The plain walk": way("hitting-time", personal=False),
+        "The personalised walk": way("hitting-time", personal=True),
+        "The blend": way("blend", personal=False),
+        "The personalised blend": way("blend", personal=True),
+    }
+
+
+def sample_clicks(log: Path, size: int, where: str = "true") -> list[tuple[str, str]]:
+    """Each user has clicked for their query, so every walk has a pseudo query to make."""
+    with connect() as database:
+        return database.sql(
+            f"""SELECT query, user::VARCHAR FROM read_parquet($log) WHERE click NOT NULL AND {where}
+                ORDER BY hash(user, time, query) LIMIT {size}""",
+            params={"log": str(log)},
+        ).fetchall()
 
 
 def run(bench: Bench) -> Iterator[Row]:
@@ -164,3 +218,18 @@ def run(bench: Bench) -> Iterator[Row]:
     usual, larger = race(each(related, sources), each(on_larger, sources), per=len(sources))
     work = "Ten copies of the graph, joined at their hubs"
     yield Row(work, larger, peer="Trodden on one copy", theirs=usual, target=1 / 2)
+
+    searches = sample_clicks(log, len(sources))
+    timed = ways(log, searches)
+    plain, *others = race(*timed.values(), per=len(searches))
+    for work, seconds in zip(list(timed)[1:], others, strict=True):
+        target = None if work == "The personalised blend" else 1 / 2
+        yield Row(work, seconds, peer="The plain walk", theirs=plain, target=target)
+
+    edges = bench.size(1_000_000, 20_000)
+    on_hub = sample_clicks(log, 300, "click = (SELECT mode(click) FROM read_parquet($log))")
+    without, beside = ways(log, on_hub), ways(with_hub(log, edges), on_hub)
+    for work in without:
+        usual, crowded = race(without[work], beside[work], per=len(on_hub))
+        label = f"{work}, next to a URL with {edges:,} more edges"
+        yield Row(label, crowded, peer="Without them", theirs=usual)

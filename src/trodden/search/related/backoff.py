@@ -8,7 +8,8 @@ import pyarrow as pa
 from trodden.arrays import Array, Arrays, Floats, Hashes, Ints
 from trodden.logs.log import Log
 from trodden.logs.partition import Partition
-from trodden.search.related.clicks import PEOPLE, Pages, total_people
+from trodden.logs.people import NOBODY, UNKNOWN
+from trodden.search.related.clicks import Pages
 from trodden.search.related.edges import runs, spans, starts_of
 from trodden.search.related.mixture import fit_weights
 from trodden.search.related.personal import BANDS, CLICK, LEVELS, MOST_PAGES, QUERY_SALT, SHARED
@@ -49,16 +50,18 @@ def _role(level: str) -> str:
 
 def _shared_clicks(log: Log, level: str, pages: Pages) -> Table:
     """A class speaks for a query only with `min_users` people, so it never gives one away."""
-    people = log.count(
-        f"SELECT {level}, query, {PEOPLE} FROM clicks WHERE {level} <> 0 GROUP BY {level}, query",
+    enough = log.count(
+        f"""SELECT {level}, query, count(DISTINCT person) FILTER (person > {UNKNOWN})
+                + coalesce(sum(count) FILTER (person = {NOBODY}), 0)::BIGINT AS people
+            FROM clicks WHERE {level} <> 0 GROUP BY {level}, query""",
         by=(level, "query"),
+        having=f"people >= {log.settings.min_users}",
     )
-    enough = total_people(people) >= log.settings.min_users
     counts = log.count(
         f"""SELECT {level}, query, page, sum(count)::BIGINT AS clicks
             FROM clicks SEMI JOIN enough USING ({level}, query) GROUP BY ALL""",
         by=(level, "query", "page"),
-        enough=pa.table({name: people[name][enough] for name in (level, "query")}),
+        enough=pa.table(enough),
     )
     keys = counts[level] + QUERY_SALT * counts["query"].astype(np.uint64)
     clicks = _records(counts["query"], pages.nodes(counts["page"]), counts["clicks"])
@@ -129,7 +132,9 @@ def _fit(sample: Partition, min_users: int) -> Floats:
         if level in SHARED:
             visit = _numbered(group, _numbered(clicks["person"]))
             first = np.unique(visit[~late], return_index=True)[1]
-            named = np.where(clicks["person"] == 0, early, 0)  # Nameless clicks count one each.
+            named = np.where(
+                clicks["person"] == NOBODY, early, 0
+            )  # Nameless clicks count one each.
             people = np.bincount(group[~late][first], minlength=len(group))
             seen *= np.maximum(people[group], np.bincount(group, named)[group]) >= min_users
         seen, hits = seen[asked], np.bincount(cell, early)[cell][asked]

@@ -7,19 +7,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trodden.arrays import Arrays, Hashes, Ints
+from trodden.arrays import Arrays, Bools, Hashes, Ints
 from trodden.logs.log import Log
-from trodden.logs.people import NOBODY, UNKNOWN
+from trodden.logs.partition import Partition
+from trodden.logs.people import UNKNOWN
 from trodden.search.related.edges import orient
+from trodden.search.related.tally import Tally, added, once_per_person, paired, tally, unpaired
 from trodden.search.related.urls import MAY_BE_PRIVATE, is_showable
 from trodden.text.hashing import derive_key, hash_each
 from trodden.text.strings import pack
 
-# Columns that add up across partitions, for `total_people`.
-PEOPLE = f"""
-    count(DISTINCT person) FILTER (person > {UNKNOWN}) AS named,
-    coalesce(sum(count) FILTER (person = {NOBODY}), 0)::BIGINT AS nameless,
-    count(*) FILTER (person = {UNKNOWN}) AS unknown"""
+
+class Clicks(NamedTuple):
+    """What one partition's people clicked."""
+
+    pages: Hashes
+    people: Ints  # by page, without the unknown
+    unknown: Bools  # by page: whether it has clicks that could all be one person's
+    edges: Tally  # of a query paired with a place in `pages`
 
 
 class Pages(NamedTuple):
@@ -34,16 +39,29 @@ class Pages(NamedTuple):
         return places + np.int32(self.first)
 
 
-def total_people(counts: Arrays) -> Ints:
-    people: Ints = counts["named"] + counts["nameless"] + (counts["unknown"] > 0)
-    return people
+def count_clicks(partition: Partition) -> Clicks:
+    clicks = partition.columns("clicks")
+    encoded = pa.array(clicks["page"]).dictionary_encode()
+    page, pages = encoded.indices.to_numpy(), len(encoded.dictionary)
+    person, count = clicks["person"], clicks["count"]
+    unknown, named = np.searchsorted(person, np.array([UNKNOWN, UNKNOWN + 1], np.uint64))
+    visits = once_per_person(page[named:].astype(np.uint64), person[named:])
+    people = np.bincount(visits.astype(np.int64), minlength=pages)
+    np.add.at(people, page[:unknown], count[:unknown])  # Where no one is named, each click counts.
+    return Clicks(
+        encoded.dictionary.to_numpy(),
+        people,
+        np.bincount(page[unknown:named], minlength=pages) > 0,
+        tally(paired(clicks["query"], page), count),
+    )
 
 
-def number_pages(log: Log) -> tuple[Pages, Arrays]:
+def number_pages(log: Log, parts: list[Clicks]) -> tuple[Pages, Arrays]:
     """The pages, and the arrays by which a reader finds any and names those that are shown."""
-    counts = log.count(f"SELECT page, {PEOPLE} FROM clicks GROUP BY page", by=("page",))
-    names = log.page_names(counts["page"]) if len(counts["page"]) else pa.array([], pa.string())
-    people = total_people(counts)
+    distinct, page = np.unique(np.concatenate([part.pages for part in parts]), return_inverse=True)
+    people = np.bincount(page, np.concatenate([part.people for part in parts]))
+    people = people + (np.bincount(page, np.concatenate([part.unknown for part in parts])) > 0)
+    names = log.page_names(distinct) if len(distinct) else pa.array([], pa.string())
     shown = people >= log.settings.min_users
     doubtful = np.flatnonzero(shown & np.asarray(pc.match_substring_regex(names, MAY_BE_PRIVATE)))
     shown[doubtful] = [
@@ -53,7 +71,7 @@ def number_pages(log: Log) -> tuple[Pages, Arrays]:
     order = pc.sort_indices(ranking, [(name, "ascending") for name in ranking.column_names])
     names, pages = (
         names.take(order),
-        Pages(counts["page"][order], len(log.queries), int(shown.sum())),
+        Pages(distinct[order], len(log.queries), int(shown.sum())),
     )
     data, offsets = pack(names[: pages.shown])
     key = derive_key(log.secret, "page")
@@ -68,15 +86,16 @@ def number_pages(log: Log) -> tuple[Pages, Arrays]:
     }
 
 
-def compile_graph(log: Log, pages: Pages) -> Arrays:
-    counts = log.count(
-        "SELECT query, page, sum(count)::BIGINT AS clicks FROM clicks GROUP BY ALL",
-        by=("query", "page"),
-    )
-    query, page = counts["query"], pages.nodes(counts["page"])
+def compile_graph(log: Log, parts: list[Clicks], pages: Pages) -> Arrays:
+    def renumbered(part: Clicks) -> Tally:
+        query, page = unpaired(part.edges[0])
+        return paired(query, pages.nodes(part.pages)[page]), part.edges[1]
+
+    edges, counts = added(list(map(renumbered, parts)))
+    query, page = unpaired(edges)
     nodes = pages.first + len(pages.hashes)
     tail = np.concatenate((query, page), dtype=np.int32)
-    head, clicks = np.roll(tail, len(page)), np.tile(counts["clicks"].astype(float), 2)
+    head, clicks = np.roll(tail, len(page)), np.tile(counts.astype(float), 2)
     only_carries = np.zeros(nodes, bool)
     only_carries[log.queries.shown : pages.first] = True
     only_carries[pages.first + pages.shown :] = True

@@ -8,7 +8,7 @@ from trodden.arrays import Array, Arrays, Bools, Floats, Hashes, Ints, read_only
 from trodden.jit import kernel
 
 EDGE = np.dtype([("node", "<i4"), ("chance", "<f4")])
-_LONG_LIST = 256  # From here on, NumPy's sort is worth a call.
+_LONG_LIST = 96  # From here on, NumPy's sort is worth a call.
 
 
 class Edges(NamedTuple):
@@ -49,11 +49,16 @@ def lay_out(lists: Ints, neighbour: Ints, chance: Floats, count: int) -> Edges:
     keys = (~chance.astype(np.float32).view(np.uint32)).astype(np.uint64)
     keys <<= np.uint64(32)
     keys |= neighbour.astype(np.uint32)
-    keys = _sort_into_lists(keys, lists.astype(np.int64, copy=False), starts)
-    for long in np.flatnonzero(np.diff(starts) >= _LONG_LIST):
-        keys[starts[long] : starts[long + 1]].sort()
+    keys = sort_into_lists(keys, lists, starts)
     keys ^= np.uint64(0xFFFFFFFF00000000)
     return Edges(read_only(starts), read_only(keys.astype("<u8", copy=False).view(EDGE)))
+
+
+def sort_into_lists(keys: Hashes, lists: Ints, starts: Ints) -> Hashes:
+    keys = _sort_short_lists(keys, lists.astype(np.int64, copy=False), starts)
+    for long in np.flatnonzero(np.diff(starts) >= _LONG_LIST):
+        keys[starts[long] : starts[long + 1]].sort()
+    return keys
 
 
 def starts_of(lengths: Ints) -> Ints:
@@ -91,7 +96,7 @@ def find_sorted(keys: Hashes, wanted: np.uint64) -> int:
 
 
 @kernel
-def _sort_into_lists(keys: Ints, lists: Ints, starts: Ints) -> Array:
+def _sort_short_lists(keys: Hashes, lists: Ints, starts: Ints) -> Array:
     placed = np.empty_like(keys)
     ends = starts[:-1].copy()
     for i in range(len(keys)):
