@@ -8,6 +8,8 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
+from trodden.errors import Error
+
 MEMORY_LIMIT = "2GB"  # Beyond this, DuckDB spills to disk.
 
 
@@ -23,7 +25,10 @@ def connect() -> Iterator[duckdb.DuckDBPyConnection]:
         }
         with duckdb.connect(config=config) as database:
             database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-            yield database
+            try:
+                yield database
+            except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+                raise Error(str(error).partition("\n")[0]) from error
 
 
 def read_parquet(*paths: Path) -> str:

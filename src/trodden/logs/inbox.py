@@ -5,6 +5,7 @@ folder, and deletes the batch once it has published. A batch that outlives a cra
 fingerprint the next time, so it is counted once.
 """
 
+import mmap
 import secrets
 import shutil
 from pathlib import Path
@@ -28,8 +29,18 @@ def claim_batches(model: Path) -> list[Path]:
             batch = inbox / f"batch-{secrets.token_hex(6)}"
             batch.mkdir()
             for file in files:
+                _drop_torn_line(file)
                 file.rename(batch / file.name)
     return sorted(inbox.glob("batch-*"))
+
+
+def _drop_torn_line(file: Path) -> None:
+    """A server killed in mid-write leaves part of a line, which it never acknowledged."""
+    if file.stat().st_size:
+        with file.open("r+b") as lines:
+            with mmap.mmap(lines.fileno(), 0) as content:
+                end = content.rfind(b"\n") + 1
+            lines.truncate(end)
 
 
 def delete_batch(batch: Path) -> None:
