@@ -46,4 +46,6 @@ def test_mistakes_get_a_message_and_no_traceback(tmp_path, arguments, message):
 
 
 def test_the_demo_shows_results():
-    assert "  new york hotels\n" in run("demo", "--no-serve").stdout
+    shown = run("demo", "--no-serve").stdout
+    for result in ("  wireless headphones\n", "new york | subway map", "recommend(", "vinegar"):
+        assert result in shown

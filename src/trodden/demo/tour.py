@@ -1,25 +1,84 @@
 """Building the demo's model with the real pipeline, and asking it a few things."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from datetime import date
+from multiprocessing import get_context
 from pathlib import Path
 
 import pyarrow.csv
 
 from trodden.demo.searches import SHOWCASE, generate
+from trodden.errors import MissingExtraError
 from trodden.model import Model, build
 
+Stop = tuple[str, list[str]]  # a call as it would be written, and its results
 
-def build_demo(folder: Path, progress: Callable[[str], None]) -> Model:
-    progress("Generating a search log")
+
+def run_demo(folder: Path, progress: Callable[[str], None]) -> tuple[Model, list[Stop]]:
+    """The other systems get a process of their own, since a first run is mostly compiling."""
     folder.mkdir(parents=True, exist_ok=True)
-    log = folder / "demo-searches.csv"
-    pyarrow.csv.write_csv(generate(), log)
-    return build(log, folder / "model", progress=progress)
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        others = [pool.submit(_attempt, tour, folder) for tour in (_feed, _dwell, _answers)]
+        progress("Generating a search log")
+        log = folder / "searches.csv"
+        pyarrow.csv.write_csv(generate(), log)
+        stops = list(_search(build(log, folder / "model", progress=progress)))
+        progress("Training the feed, crawling and answering")
+        stops += [stop for other in others for stop in other.result()]
+    return Model(folder / "model"), stops
 
 
-def tour(model: Model) -> Iterator[tuple[str, list[str]]]:
-    """Calls as they would be written, with their results."""
-    for prefix in SHOWCASE.prefixes[:3]:
-        yield f"complete({prefix!r})", [found.text for found in model.complete(prefix, 5)]
-    for query in SHOWCASE.queries[:2]:
-        yield f"related({query!r})", [found.text for found in model.related(query, 5)]
+def _attempt(tour: Callable[[Path], Iterator[Stop]], folder: Path) -> list[Stop]:
+    try:
+        return list(tour(folder))
+    except MissingExtraError as error:
+        return [(f"Not shown: {tour.__name__.strip('_')}", [str(error)])]
+
+
+def _search(model: Model) -> Iterator[Stop]:
+    for prefix in (SHOWCASE.prefixes[0], "wirless hea"):
+        yield f"complete({prefix!r})", [found.text for found in model.complete(prefix, 4)]
+    query, phrase, word = SHOWCASE.queries[0], SHOWCASE.phrases[0], SHOWCASE.ambiguous[0]
+    yield f"related({query!r})", [found.text for found in model.related(query, 4)]
+    yield f"units({phrase!r})", [" | ".join(unit.text for unit in model.units(phrase))]
+    senses = model.meanings(word).senses
+    yield f"meanings({word!r})", [f"{sense.label} ({sense.share:.0%})" for sense in senses]
+    year = date.today().year
+    if season := model.when("easter"):
+        days = season.days(year)
+        yield f"when('easter').days({year})", [f"{days[0]} to {days[-1]}"]
+
+
+def _feed(folder: Path) -> Iterator[Stop]:
+    from trodden.demo.feed import READER, build_feed
+
+    build_feed(folder / "model", lambda step: None)
+    model = Model(folder / "model")
+    interests = model.profile(READER, 4).interests
+    yield f"profile({READER!r})", [", ".join(interest.text for interest in interests)]
+    yield f"recommend({READER!r})", [story.title for story in model.recommend(READER, 3)]
+
+
+def _dwell(folder: Path) -> Iterator[Stop]:
+    from trodden.demo import dwell
+    from trodden.feed.dwell.training import train
+
+    views, pages = dwell.generate()
+    train(views, folder / "model", pages=pages)
+    model = Model(folder / "model")
+    for name, shape in {"a long read": (25, 0, 3), "a long form": (2, 10, 3)}.items():
+        found = model.dwell(dwell.landing_page(*shape, mobile=True))
+        yield f"dwell({name})", [f"{found.probability:.0%} stay over {found.threshold:g} s"]
+
+
+def _answers(folder: Path) -> Iterator[Stop]:
+    from trodden import answers
+    from trodden.demo import answers as forum
+    from trodden.demo.crawl import SHOWCASE_QUESTION, TARGET, crawl_demo
+
+    summary = crawl_demo(folder / "crawl.jsonl")
+    yield f"crawl(three local sites, {TARGET!r})", [f"{summary.relevant} of {summary.pages} pages"]
+    answers.build([*forum.generate(), folder / "crawl.jsonl"], folder / "model", lexical_only=True)
+    answer = Model(folder / "model").ask(SHOWCASE_QUESTION)
+    yield f"ask({SHOWCASE_QUESTION!r})", [answer.text if answer else "No answer."]

@@ -2,6 +2,7 @@
 
 import math
 import mmap
+import os
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -86,6 +87,8 @@ class Snapshot:
             for name, file in part.files.items():
                 if not file.retained or (retained and (self.folder / file.path).parent.exists()):
                     self.path(part_name, name)
+        if os.access(self.folder / secret.SECRET, os.R_OK):  # A server may be denied it.
+            secret.read(self.folder)
 
     def is_current(self) -> bool:
         return manifest.read(self.folder) == self.parts
@@ -104,7 +107,15 @@ class Snapshot:
     def _content(self, file: File) -> mmap.mmap | bytes:
         content = self._maps[file.path]
         if file.path not in self._checked:
-            if xxhash.xxh3_64_hexdigest(content) != file.checksum:
+            if _checksum(content) != file.checksum:
                 raise manifest.damaged(self.folder, f"{file.path} fails its checksum")
             self._checked.add(file.path)
         return content
+
+
+def _checksum(content: mmap.mmap | bytes) -> str:
+    digest = xxhash.xxh3_64()
+    digest.update(content)  # Unlike the one-shot function, this releases the GIL.
+    if isinstance(content, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        content.madvise(mmap.MADV_DONTNEED)  # Only the pages that look-ups use need stay resident.
+    return digest.hexdigest()

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-import trodden
 from trodden.cli.output import print_report, progress
 
 
@@ -14,7 +13,7 @@ def command(
     port: int = 8000,
     serve: Annotated[bool, Parameter(negative="--no-serve")] = True,
 ) -> None:
-    """Generate a search log, learn from it, show some results and serve them.
+    """Generate logs, learn from them, show some results and serve them.
 
     Parameters
     ----------
@@ -26,15 +25,15 @@ def command(
         Whether to go on to serve the model.
     """
     from trodden import server
-    from trodden.demo.tour import build_demo, tour
+    from trodden.demo.tour import run_demo
 
     with TemporaryDirectory(prefix="trodden-demo-") as scratch:
         with progress() as step:
-            model: trodden.Model = build_demo(output or Path(scratch), step)
-        print("The log is generated. Everything below is learned from it.\n")
+            model, stops = run_demo(output or Path(scratch), step)
+        print("All data is generated. Everything below is learned from it.\n")
         print_report(model.report)
-        for call, results in tour(model):
+        for call, results in stops:
             print(f"\n{call}\n  " + "\n  ".join(results))
         if serve:
-            print(f"\nTry: curl 'http://127.0.0.1:{port}/v1/complete?q=new+y'")
+            print(f"\nOpen the playground: http://127.0.0.1:{port}/")
             server.serve(model.folder, port=port)

@@ -10,13 +10,13 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from trodden.feed.fm.checks import generator
-from trodden.feed.fm.machine import count_threads
-from trodden.feed.fm.table import check_number
 
 from trodden import cluster
 from trodden.arrays import Arrays, Floats, read_only
 from trodden.errors import InputError, ModelError
+from trodden.feed.fm.checks import generator
+from trodden.feed.fm.machine import count_threads
+from trodden.feed.fm.table import check_number
 from trodden.feed.survival import preparing
 from trodden.feed.survival.concordance import concordance
 from trodden.feed.survival.growing import Sample, Tree, grow

@@ -1,0 +1,142 @@
+"""Whatever goes wrong, the outcome is the old model, the new one or a clear error."""
+
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+import pytest
+
+import trodden
+from tests.support import TRODDEN, run, searched, texts
+from trodden import answers, feed
+from trodden.demo import answers as forum
+from trodden.demo import dwell
+from trodden.demo import feed as news
+from trodden.feed.dwell.training import train as train_dwell
+
+
+def log(query):
+    return pa.Table.from_pylist([{"query": query, "user": user} for user in "abc"])
+
+
+def train_feed(folder):
+    events, items, _ = news.generate(impressions=600, readers=40, stories=40)
+    feed.train(events, folder, items=items)
+
+
+WRITERS = {
+    "build": lambda folder: trodden.build(log("tea"), folder),
+    "update": lambda folder: trodden.update(folder, log("tea")),
+    "forget": lambda folder: trodden.forget(folder, "a"),
+    "block": lambda folder: trodden.block(folder, "tent"),
+    "feed train": train_feed,
+    "dwell train": lambda folder: train_dwell(
+        (made := dwell.generate(20, 200))[0], folder, pages=made[1]
+    ),
+    "answers build": lambda folder: answers.build(forum.generate(), folder, lexical_only=True),
+}
+
+
+def state(folder):
+    model = trodden.open(folder)
+    model.snapshot.verify()
+    return sorted(model.snapshot.parts), texts(model.complete("te", match="prefix"))
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return trodden.build(log("tent"), tmp_path / "model").folder
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_a_kill_at_any_write_step(folder, tmp_path, monkeypatch, writer):
+    """A copy of the folder, taken just before each step, is what a kill there would leave."""
+    copies, old = [], state(folder)
+
+    def copying(step):
+        def wrapper(*arguments, **options):
+            copies.append(tmp_path / f"killed-{len(copies)}")
+            shutil.copytree(folder, copies[-1], ignore=shutil.ignore_patterns(".scratch"))
+            return step(*arguments, **options)
+
+        return wrapper
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", copying(os.fsync))
+        patch.setattr("trodden.store.writing.Path.unlink", copying(Path.unlink))
+        WRITERS[writer](folder)
+    states = list(map(state, copies))
+    assert states[0] == old != state(folder) == states[-1]
+    assert all(found in (old, states[-1]) for found in states)
+    WRITERS[writer](copies[1])  # The next writer is not disturbed by the leftovers.
+    assert state(copies[1]) == states[-1]
+
+
+def test_a_real_kill_frees_the_lock(folder, tmp_path):
+    pyarrow.csv.write_csv(log("tea"), tmp_path / "log.csv")
+    command = [*TRODDEN, "update", str(folder), str(tmp_path / "log.csv")]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert any(line.startswith("Compiling") for line in process.stderr)
+        process.send_signal(signal.SIGKILL)
+    assert texts(trodden.update(folder, tmp_path / "log.csv").complete("te")) == ["tea", "tent"]
+    assert not list(folder.rglob(".scratch"))
+
+
+@pytest.mark.parametrize("room", [2000, 400_000])
+def test_a_full_disk(folder, tmp_path, demo_log, demo_model, room):
+    pyarrow.csv.write_csv(demo_log.select(["query", "user"]), tmp_path / "log.csv")
+    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))  # noqa: E731
+    result = run("update", folder, tmp_path / "log.csv", preexec_fn=limit)
+    assert (
+        result.returncode == 1 and "Error: " in result.stderr and "Traceback" not in result.stderr
+    )
+    assert state(folder) == (["search"], ["tent"])
+
+
+def test_writers_at_once_lose_nothing(folder):
+    jobs = [lambda q=q: trodden.update(folder, log(q)) for q in ("tea", "teddy")]
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda job: job(), [*jobs, lambda: trodden.block(folder, "tent")]))
+    assert state(folder) == (["blocks", "search"], ["tea", "teddy"])
+
+
+def test_damage_to_any_file_is_found(folder):
+    for writer in ("block", "feed train", "dwell train", "answers build"):
+        WRITERS[writer](folder)
+    draw = random.Random(0)
+    for path in [p for p in folder.rglob("*") if p.is_file() and p.stat().st_size]:
+        sound = path.read_bytes()
+        flipped = bytearray(sound)
+        flipped[draw.randrange(len(sound) - 1)] ^= 0x10
+        for content in (flipped, sound[: len(sound) // 2]):
+            path.write_bytes(content)
+            with pytest.raises(trodden.ModelError):
+                trodden.open(folder).snapshot.verify()
+        path.write_bytes(sound)
+    assert "answers" in state(folder)[0]
+
+
+def test_a_read_only_folder_and_install(build, tmp_path):
+    """Root ignores permissions, so the test also removes every place that Numba could cache in."""
+    folder = build(searched("tent")).folder
+    before = sorted(folder.rglob("*"))
+    for path in [*before, folder]:
+        path.chmod(path.stat().st_mode & ~0o222)
+    environment = os.environ | {
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+        "NUMBA_CACHE_DIR": "",
+    }
+    program = "import sys, trodden; print(trodden.open(sys.argv[1]).inspect('tent').verdict)"
+    assert (
+        subprocess.check_output([sys.executable, "-c", program, folder], env=environment)
+        == b"shown\n"
+    )
+    assert sorted(folder.rglob("*")) == before
