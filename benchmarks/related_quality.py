@@ -28,7 +28,7 @@ def run(bench: Bench) -> Iterator[Row]:
         yield from next_queries(log, min_users, bench.size(FOLDS, 1))
 
     graph, related = WholeGraph(log), walker(log)
-    sources = graph.sources(bench.size(100, 10))
+    sources = graph.sources(bench.size(50, 10))
     for work, find in {
         "Ten iterations": lambda query: [graph.queries[n] for n in graph.by_hitting_time(query)],
         "Ten iterations on a subgraph": lambda query: [found.text for found in related(query)],
