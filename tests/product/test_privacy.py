@@ -1,4 +1,4 @@
-"""A rare query, an email address and a blocked phrase, planted where every feature would find them."""
+"""A rare query, an email address and a blocked phrase, planted where every feature looks."""
 
 import re
 import subprocess

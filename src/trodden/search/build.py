@@ -106,23 +106,13 @@ class Build:
         self._expire()
         self._progress("Finding searches and sessions")
         log = count_log(archive.files, archive.roles, settings, self._part.secret, self._workers)
-        built = {"lexicon": compile_lexicon(log)}
-        features, locked = all_features(), {}
-        for name, feature in features.items():
-            if needs := feature.lacks(log):
-                locked[name] = needs
-            else:
-                self._progress(f"Compiling {name}")
-                built[name] = feature.compile(log, built)
-
+        compiled, locked = self._compile(log)
         self._progress("Publishing")
-        for name, arrays in (built | {"verdicts": _compile_verdicts(log)}).items():
-            self._part.add_arrays(name, {k: v for k, v in arrays.items() if not k.startswith("_")})
         self._part.publish(
             {
                 "settings": settings,
                 "sources": archive.entries,
-                "report": self._report(log, [name for name in features if name in built], locked),
+                "report": self._report(log, compiled, locked),
                 "scopes": log.queries.scopes,
                 "span": log.span,
             }
@@ -133,6 +123,28 @@ class Build:
     @property
     def _here(self) -> Workers:
         return Workers(self._workers.scratch)
+
+    def _compile(self, log: Log) -> tuple[list[str], dict[str, str]]:
+        """The features that were written, and what each of the others needs."""
+        built = {"lexicon": compile_lexicon(log)}
+        self._part.add_arrays("lexicon", built["lexicon"])
+        self._part.add_arrays("verdicts", _compile_verdicts(log))
+        waiting, compiled, locked = all_features(), [], {}
+        for name, feature in list(waiting.items()):
+            if needs := feature.lacks(log):
+                locked[name] = needs
+            else:
+                self._progress(f"Compiling {name}")
+                built[name] = feature.compile(log, built)
+                self._part.add_arrays(name, {k: v for k, v in built[name].items() if k[0] != "_"})
+                compiled.append(name)
+            del waiting[name]
+            wanted = {
+                "lexicon",
+                *(earlier for other in waiting.values() for earlier in other.after),
+            }
+            built = {kept: built[kept] for kept in wanted & built.keys()}  # to free the memory
+        return compiled, locked
 
     def _expire(self) -> None:
         days = self.settings.retention_days
