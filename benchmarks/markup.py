@@ -56,7 +56,7 @@ def measure(name: str, paths: list[Path]) -> Iterator[Row]:
     )
     yield Row(f"{title}: JSON-LD and Microdata", ours, peer="extruct", theirs=theirs, target=2)
     yield Row(f"{title}: the same", ours, peer="a bare parse", theirs=parse)
-    sample = pages[::4]
+    sample = pages[::5]
     theirs, ours = race(
         lambda: [extruct.extract(page, URL, errors="ignore") for page in sample],
         lambda: [extract(page, URL) for page in sample],

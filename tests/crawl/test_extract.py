@@ -136,6 +136,8 @@ BOMBS = {
     "depth": lambda: "<div>" * 50_000,
     "depth with hidden end tags": lambda: "<div><!--</div>-->" * 30_000,
     "attributes": lambda: f"<a {numbered('a{n} ', 100_000)}>",
+    "depth of list items": lambda: "<dd><li>" * 40_000,
+    "names": lambda: numbered("<br a{n} b{n}>", 40_000),
     "reopened tags": lambda: "<p>" + numbered("<b id={n}>", 2_000) + "<p>x" * 2_000,
     "nested items": lambda: "<div itemscope itemprop=a>" * 500,
     "nested JSON": lambda: script("[" * 100_000),

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 _REORDERS_PER_ERROR = 100  # URLs scored again for each wholly wrong guess
 _REFRESH_EVERY = 8  # decisions, one host in turn is ranked again
-_PATIENCE = 0.5  # A host is passed over if it promises less than this share of a better one.
+_PATIENCE = 0.5  # A host is passed over if it scores less than this share of a rival.
 
 
 class State(Enum):
@@ -37,7 +37,7 @@ class _Host:
     size: int = 0
     good: int = 0
     bad: int = 0
-    chance: float = 0.0  # of its best URL
+    score: float = ABSENT
     credit: float = 0.0  # how many URLs it has earned to score again
     state: State = State.READY
 
@@ -99,14 +99,14 @@ class Frontier(Generic[T]):
     def pop(self, rival: float = 0.0) -> tuple[T, Ticket] | None:
         """The next job of a ready host.
 
-        `rival` is the promise of a host that the caller could wait for. None comes back if no ready
-        host has a job, or if the chosen one promises much less.
+        `rival` is the score of a host that the caller could wait for. None comes back if no ready
+        host has a job, or if the chosen one scores much less.
         """
         number = self._ready.any(self._random()) if self._explores else self._ready.best()
         if number < 0:
             return None
         host = self._hosts[number]
-        if rival and not self._explores and host.chance < _PATIENCE * rival:
+        if rival > 0 and not self._explores and host.score < _PATIENCE * rival:
             return None
         ticket = Ticket(number, classifier.pop(host.queue, host.size))
         host.size -= 1
@@ -145,19 +145,19 @@ class Frontier(Generic[T]):
             host.state = state
             self._rank(host)
 
-    def promise(self, state: State) -> float:
-        """The chance of the next URL of the best ready host, or of the best busy one."""
+    def best_score(self, state: State) -> float:
+        """The highest score among the ready hosts, or the busy ones, and at least 0."""
         number = (self._ready if state is State.READY else self._busy).best()
-        return 0.0 if number < 0 else self._hosts[number].chance
+        return 0.0 if number < 0 else max(self._hosts[number].score, 0.0)
 
     def _rank(self, host: _Host) -> None:
         if host.state is State.AWAY:
             return
-        score = ABSENT
+        host.score = ABSENT
         if host.size:
-            host.chance = classifier.best_chance(self._weights, self._features, host.queue)
-            score = float(self._score(host.good, host.bad, host.chance, self._beta))
-        (self._ready if host.state is State.READY else self._busy).set(host.number, score)
+            chance = classifier.best_chance(self._weights, self._features, host.queue)
+            host.score = float(self._score(host.good, host.bad, chance, self._beta))
+        (self._ready if host.state is State.READY else self._busy).set(host.number, host.score)
 
     def _describe(
         self, urls: Sequence[str], jobs: Sequence[T | None], parent: str, relevant: bool

@@ -38,7 +38,7 @@ class Dispatcher:
         self.frontier = Frontier[Job](policy)
         self.allowance: float = 0  # how many more pages may be started
         self.spent = 0
-        self.rival = 0.0  # the promise of hosts that other dispatchers have
+        self.rival = 0.0  # the best score among the hosts that other dispatchers have
         self.is_thrifty: Callable[[], bool] = lambda: len(self) > self.allowance
         self.skipped = Counter[str]()
         self._options, self._agent, self._clock = options, agent, clock
@@ -67,6 +67,10 @@ class Dispatcher:
     def recall(self, url: str) -> None:
         """Count a page of an earlier run against its host's limit."""
         self._hosts[host_of(url)].pages += 1
+
+    def give_up(self, url: str, reason: str) -> None:
+        """Skip all other URLs of this one's host."""
+        self._hosts[host_of(url)].given_up = reason
 
     def next(self) -> Job | None:
         now = self._clock()
@@ -121,7 +125,7 @@ class Dispatcher:
         if self.allowance <= 0:
             return None
         # Taking whichever host is free would spread a scarce budget evenly over good and bad.
-        rival = max(self.rival, self.frontier.promise(State.BUSY)) if self.is_thrifty() else 0.0
+        rival = max(self.rival, self.frontier.best_score(State.BUSY)) if self.is_thrifty() else 0.0
         if choice := self.frontier.pop(rival):
             job, ticket = choice
             job.ticket = ticket

@@ -29,7 +29,7 @@ except ModuleNotFoundError:
 Exchange = Callable[[list[Orders]], list[Report]]
 
 _LOCAL_SECONDS, _CLUSTER_SECONDS = 0.02, 0.1  # between reports
-_LEAST_SHARE = 0.1  # of an even share of pages, that a shard may fetch however little it promises
+_LEAST_SHARE = 0.1  # of an even share of pages, that a shard may fetch however low it scores
 _MAX_RESTARTS = 3  # with no page fetched in between
 
 
@@ -141,7 +141,7 @@ def _route(plan: Plan, step: Step, finder: int, orders: list[Orders]) -> None:
 
 
 def _share(left: int, turn: int, reports: list[Report], orders: list[Orders]) -> None:
-    """Shards with work get equal allowances, and use them only on hosts that promise enough."""
+    """Shards with work get equal allowances, and use them only on hosts that score enough."""
     working = [n for n, report in enumerate(reports) if report.queued or orders[n].steps]
     is_thrifty = sum(report.queued for report in reports) > left
     least = _LEAST_SHARE * sum(report.spent for report in reports) / len(reports)
@@ -152,5 +152,5 @@ def _share(left: int, turn: int, reports: list[Report], orders: list[Orders]) ->
         if reports[number].spent < least:
             order.allowance = min(order.allowance, math.ceil(least - reports[number].spent))
         else:
-            others = (report.promise for n, report in enumerate(reports) if n != number)
+            others = (report.score for n, report in enumerate(reports) if n != number)
             order.rival = max(others, default=0.0)

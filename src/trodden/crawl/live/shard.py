@@ -27,7 +27,7 @@ class Orders:
     seconds: float  # how long to crawl before reporting
     allowance: int = 0  # how many pages may be started in that time
     is_thrifty: bool = False  # whether the budget is too small for all that is queued
-    rival: float = 0.0  # the best promise of the other shards
+    rival: float = 0.0  # the best score of the other shards
     steps: list[Step] = field(default_factory=list)  # with links for this shard
 
 
@@ -36,7 +36,7 @@ class Report:
     fetched: list[Fetched] = field(default_factory=list)  # since the last report
     spent: int = 0  # pages ever started
     queued: int = 0
-    promise: float = 0.0
+    score: float = 0.0
     skipped: Counter[str] = field(default_factory=Counter)
 
 
@@ -91,10 +91,8 @@ class Shard:
         if spider.error:
             raise spider.error
         fetched, spider.fetched = spider.fetched, []
-        promise = max(map(dispatcher.frontier.promise, (State.READY, State.BUSY)))
-        return Report(
-            fetched, dispatcher.spent, len(dispatcher), promise, dispatcher.skipped.copy()
-        )
+        score = max(map(dispatcher.frontier.best_score, (State.READY, State.BUSY)))
+        return Report(fetched, dispatcher.spent, len(dispatcher), score, dispatcher.skipped.copy())
 
 
 def _settings(plan: Plan) -> dict[str, Any]:

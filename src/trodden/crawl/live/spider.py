@@ -1,5 +1,6 @@
 """The spider of `trodden crawl run`: from a response to a record, and from records to jobs."""
 
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -21,6 +22,7 @@ from trodden.crawl.markup.page import Page
 from trodden.errors import InputError
 
 MAX_REDIRECTS = 10
+MAX_PARSE_SECONDS = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +102,10 @@ class FocusedSpider(Spider):
 
     def _read_page(self, record: Record, response: HtmlResponse) -> list[str]:
         check_size(response.body)
+        start = time.thread_time()
         page = Page(response.text, record.url)
+        if time.thread_time() > start + MAX_PARSE_SECONDS:  # It got past the estimate of its cost.
+            self.dispatcher.give_up(record.url, "the host's pages are too slow to parse")
         record.items, record.title = read_items(page), page.title
         record.html = (
             response.text.encode(errors="replace").decode() if self._plan.options.html else None

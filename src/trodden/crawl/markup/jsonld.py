@@ -38,7 +38,7 @@ class _Reader:
             return self._object(data, context, depth)
         if type(data) is list:
             self._page.spend(steps=len(data) // 2)
-            if all(type(member) is str for member in data):
+            if set(map(type, data)) == {str}:
                 return data
             return [value for member in data for value in self.values(member, context, depth)]
         return [] if data is None else [data if type(data) is str else str(data).lower()]
@@ -47,6 +47,8 @@ class _Reader:
         """A node joins the graph only if it has an id, or holds something that has one."""
         if depth >= MAX_ITEM_DEPTH:
             raise PageError(f"The page's items are nested over {MAX_ITEM_DEPTH} deep.")
+        if len(data) == 1 and type(identifier := data.get("@id")) is str:
+            return [self._key(identifier, context)]
         if "@context" in data:
             context = self._extend(context, data["@context"])
         if context is not _SCHEMA_ORG or "type" in data or "id" in data or ":" in "".join(data):
@@ -63,13 +65,14 @@ class _Reader:
                 characters += len(value)
             elif values := self.values(value, context, depth + 1):
                 properties[name] = values
-                characters += sum(len(text) for text in values if type(text) is str)
+                if type(values[0]) is str or len(values) > 1:
+                    characters += sum([len(text) for text in values if type(text) is str])
         self._page.spend(characters, steps=3 + len(data))
         steps = self._page.steps - steps
 
         names, identifier = keywords.pop("@type", None), keywords.pop("@id", None)
-        names = [names] if type(names) is str else self.values(names, context, depth + 1)
-        types = [self._expand(name.strip(), context) for name in names if type(name) is str]
+        listed = names if type(names) is list else [names]
+        types = [self._expand(name.strip(), context) for name in listed if type(name) is str]
         if keywords and (wrappers := keywords.keys() & {"@value", "@list", "@set"}):
             return self.values(keywords[min(wrappers)], context, depth + 1)
         if "@graph" in keywords and not types and not properties:

@@ -28,7 +28,7 @@ def documents(page: Page, source: str) -> list[Any]:
     page.spend(len(source), source.count(",") // 8)
     with suppress(msgspec.DecodeError):
         return [_STRICT.decode(source)]
-    page.spend(steps=5 + sum(map(source.count, '",\\/&<>')))
+    page.spend(steps=20 + sum(map(source.count, '",\\/&<>')))
     if '"' not in source:
         source = html.unescape(source)
     source = _STRAY_COMMAS.sub(r"\1", _FLAWS.sub(r"\1", source))

@@ -1,12 +1,14 @@
 """Refusing pages that would hold up a crawl.
 
-The HTML parsing algorithm is quadratic in the depth of nesting, in a tag's attributes and in
-unclosed formatting tags, and a parse cannot be interrupted. So its work is estimated beforehand.
+Parsing HTML is quadratic in the depth of nesting, in a tag's attributes and in unclosed formatting
+tags, and a parse cannot be interrupted. So its work is estimated beforehand.
 """
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from functools import partial
-from itertools import accumulate, islice
+from itertools import accumulate
 
 import numpy as np
 
@@ -16,43 +18,53 @@ from trodden.errors import InputError
 MAX_BYTES = 5_000_000
 MAX_TAGS = 100_000
 MAX_ITEM_DEPTH = 64
-MAX_STEPS = 200_000  # One step reads an element or a value, or copies CHARACTERS_PER_STEP.
+MAX_STEPS = 120_000  # One step reads an element or a value, or copies CHARACTERS_PER_STEP.
 CHARACTERS_PER_STEP = 100
 
 _MAX_VISITS = 40_000_000  # to open elements, and to a tag's earlier attributes
 _MAX_REOPENED = 250_000
-_FEW_TAGS = 8_000  # Even if each is nested in the last, this many parse quickly.
-_SMALL_PAGE = 5_000
-_SHORT_TAG = 300
+_MAX_NAMES = 20_000  # of tags and attributes, which the parser keeps in a small hash table
+_FEW_TAGS = 10_000  # Even if each is nested in the last, this many parse quickly.
+_SMALL_PAGE, _LARGE_PAGE = 5_000, 1_000_000
 _LOWER = 0x20  # the bit that makes a letter lower case
 
-_ATTRIBUTE = re.compile(rb"""[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+""")
-_START_TAG = re.compile(rb"<(?P<tag>[a-zA-Z](?:[\s/]*+%s)*+)" % _ATTRIBUTE.pattern)
+_NAME, _VALUE = rb"[^\s/>][^\s/>=]*+", rb"""(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
+_ATTRIBUTES = rb"(?P<attributes>(?:[\s/]*+%s%s)*+)" % (_NAME, _VALUE)
+_ATTRIBUTE_NAME = re.compile(b"(%s)%s" % (_NAME, _VALUE))
+_START_TAG = re.compile(rb"<[a-zA-Z][^\s/>]*+" + _ATTRIBUTES)
 _TAG = re.compile(
-    rb"""<(?:!--(?:-?>|.*?(?:--!?>|\Z))
-    | (?P<tag> (/?) ((script|style|textarea)(?=[\s>]) | [a-z][^\s/>]*+) (?:[\s/]*+%s)*+ \s*+ (/?))
-      (?(4) (?:[^<]++|<(?!/\4))*+ ))  # What these three elements hold is not markup.
+    rb"""<!--(?:-?>|.*?(?:--!?>|\Z))
+    | <(?P<closes>/)? (?P<name> (?P<raw>script|style|textarea)(?=[\s>]) | [a-z][^\s/>]*+)
+      %s \s*+ (?P<slash>/?)
+      (?(closes)|(?(raw) (?:[^<]++|<(?!/(?P=raw)))*+ ))  # What these three hold is not markup.
     """
-    % _ATTRIBUTE.pattern,
-    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+    % _ATTRIBUTES,
+    re.VERBOSE | re.DOTALL,
 )
+_Tag = tuple[bytes, bytes, bytes, bytes, bytes]  # the groups of `_TAG`
+
 _FORMATTING = frozenset(b"b big code em font i nobr s small strike strong tt u".split())
-_NEED_NO_END = re.compile(
-    rb"a|area|base|br|col|d[dt]|embed|hr|img|input|li|link|meta|opt(?:ion|group)|p|param|source"
-    rb"|t[dhr]|tbody|tfoot|thead|track|wbr"
+_FORMATTING_TAG = re.compile(
+    rb"""(?i)<(%s)[\s/](?:[^>"']|"[^">]{0,200}"|'[^'>]{0,200}'){0,200}+(>?)"""
+    % b"|".join(sorted(_FORMATTING))
 )
-_CLOSE_THEIR_CONTENT = frozenset([b"div", b"table", b"ul", b"ol", b"section", b"article", b"svg"])
+_NEVER_NESTED = frozenset(
+    b"area base br col embed hr img input link meta param source track wbr "
+    b"tbody td tfoot th thead tr".split()
+)
+_ENDED_BY_THE_NEXT = frozenset(b"dd dt li option p".split())
+_END_THEIR_CONTENT = frozenset(b"article div dl li ol section select svg table ul".split())
 
 
-def _pairs(names: list[bytes]) -> Bools:
-    """Marks how start tags with these names and an attribute begin, in either case."""
+def _beginnings(names: Iterable[bytes]) -> Bools:
+    """Marks the first two bytes of start tags that have these names and an attribute."""
     table = np.zeros((256, 256), np.bool_)
     for name in names:
         table[name[0], [byte | _LOWER for byte in name[1:2] or b" \t\n\f\r/"]] = True
     return table
 
 
-_MAY_BE_FORMATTING = _pairs(list(_FORMATTING))
+_MAY_BE_FORMATTING = _beginnings(_FORMATTING)
 
 
 class PageError(InputError):
@@ -73,60 +85,69 @@ def check_parsing_cost(html: bytes) -> None:
     starts = (data[:-2] == ord("<")).nonzero()[0]
     if len(starts) > MAX_TAGS:
         raise PageError(f"The page is over the limit of {MAX_TAGS:,} tags.")
-    if len(starts) > _FEW_TAGS or _may_reopen_much(data, starts) or _may_be_crowded(html, starts):
-        _follow_tags(html)
+    is_large = len(starts) > _FEW_TAGS or len(html) > _LARGE_PAGE
+    if is_large or _may_reopen_much(html, data, starts) or _may_be_crowded(html, starts):
+        tags = _TAG.findall(html.lower())
+        if _is_too_deep(tags) or _has_too_many_attributes(tags):
+            raise PageError("The page is nested too deeply, or its tags have too many attributes.")
 
 
-def _may_reopen_much(data: Bytes, starts: Ints) -> bool:
-    """Every block reopens the formatting tags that are still open."""
-    if len(starts) ** 2 < 4 * _MAX_REOPENED:
+def _may_reopen_much(html: bytes, data: Bytes, starts: Ints) -> bool:
+    """Each block reopens the formatting tags that are still open, but only three that are alike."""
+    allowed = _MAX_REOPENED // max(len(starts), 1)
+    if len(starts) < 4 * allowed:  # At worst, half of the tags are reopened by the other half.
         return False
-    formatting = _MAY_BE_FORMATTING[data[starts + 1] | _LOWER, data[starts + 2] | _LOWER]
-    return int(np.count_nonzero(formatting)) * len(starts) > 4 * _MAX_REOPENED
+    places = starts[_MAY_BE_FORMATTING[data[starts + 1] | _LOWER, data[starts + 2] | _LOWER]]
+    if len(places) < 2 * allowed:
+        return False
+    tags = (_FORMATTING_TAG.match(html, place) for place in places.tolist())
+    return 3 * len({tag[0] if tag[2] else tag.start() for tag in tags if tag}) > 2 * allowed
 
 
 def _may_be_crowded(html: bytes, starts: Ints) -> bool:
-    harmless = 16 * _MAX_VISITS // len(html)  # A page full of tags this long is still quick.
+    harmless = 48 * _MAX_VISITS // len(html)  # A page full of tags this long is still quick.
     if harmless > len(html):
         return False
     ends = np.append(starts[1:], len(html))
     long = ends - starts > harmless
     tags = map(partial(_START_TAG.match, html), starts[long].tolist(), ends[long].tolist())
-    return any(
-        visits > _MAX_VISITS for visits in accumulate(map(_attribute_visits, filter(None, tags)))
-    )
+    visits = (len(_ATTRIBUTE_NAME.findall(tag["attributes"])) ** 2 for tag in tags if tag)
+    return any(total > _MAX_VISITS for total in accumulate(visits))
 
 
-def _attribute_visits(tag: re.Match[bytes]) -> int:
-    start, end = tag.span("tag")
-    if end - start < _SHORT_TAG:
-        return 0
-    return sum(1 for _ in islice(_ATTRIBUTE.finditer(tag.string, start, end), 10_000)) ** 2
-
-
-def _follow_tags(html: bytes) -> None:
-    stack: list[bytes] = []
+def _is_too_deep(tags: list[_Tag]) -> bool:
+    stack = [b""]
     unclosed = dict.fromkeys(_FORMATTING, 0)
     visits = reopened = formatting = 0
-    for tag in _TAG.finditer(html):
-        closes, name, slash = tag.group(2, 3, 5)
-        if name is None:
-            continue
-        name = name.lower()
-        visits += len(stack) + _attribute_visits(tag)
-        reopened += max(formatting - 8, 0)
+    in_svg = False
+    for closes, name, _, _, slash in tags:
+        visits += len(stack)
+        if formatting > 8:
+            reopened += formatting
         if name in unclosed:
-            if not closes or unclosed[name]:
-                unclosed[name] += -1 if closes else 1
-                formatting += -1 if closes else 1
-        elif not closes:
-            is_shape = slash and name in (b"path", b"circle", b"rect", b"line", b"polygon", b"use")
-            if not is_shape and not _NEED_NO_END.fullmatch(name):
-                stack.append(name)
-        elif stack and stack[-1] == name:
-            stack.pop()
-        elif name in _CLOSE_THEIR_CONTENT and name in stack[-16:]:
-            while stack.pop() != name:
-                pass
-        if visits > _MAX_VISITS or reopened > _MAX_REOPENED:
-            raise PageError("The page is nested too deeply, or its tags have too many attributes.")
+            change = 1 if not closes else -1 if unclosed[name] else 0
+            unclosed[name] += change
+            formatting += change
+        elif closes:
+            if stack[-1] == name or (name in _END_THEIR_CONTENT and name in stack[-16:]):
+                while stack.pop() != name:
+                    pass
+                in_svg = in_svg and name != b"svg"
+        elif name and name not in _NEVER_NESTED and not (slash and in_svg):
+            while name in _ENDED_BY_THE_NEXT and stack[-1] in (name, b"p"):
+                stack.pop()
+            stack.append(name)
+            in_svg = in_svg or name == b"svg"
+    return visits > _MAX_VISITS or reopened > _MAX_REOPENED
+
+
+def _has_too_many_attributes(tags: list[_Tag]) -> bool:
+    names, visits = set(), 0
+    for (_, name, _, listed, _), count in Counter(tags).items():
+        attributes = _ATTRIBUTE_NAME.findall(listed)
+        names.add(name)
+        names.update(attributes)
+        # A repeated <html> or <body> adds its attributes to those of the first.
+        earlier = names if name in (b"html", b"body") else attributes
+        visits += count * len(attributes) * len(earlier)
+    return visits > _MAX_VISITS or len(names) > _MAX_NAMES

@@ -1,7 +1,7 @@
 """Microdata, as in the HTML standard. Only marked elements and their ancestors are visited."""
 
 from collections import defaultdict
-from functools import cache, cached_property
+from functools import cached_property
 
 from trodden.crawl.item import Item, short
 from trodden.crawl.markup.limits import MAX_ITEM_DEPTH, PageError
@@ -23,8 +23,17 @@ def read(page: Page) -> list[Item]:
     return _Reader(page, scopes).items() if scopes else []
 
 
-def _names(attribute: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(short, attribute.split())))
+class _Names(dict[str, tuple[str, ...]]):
+    """The names that an attribute lists. A page uses few, many times."""
+
+    def __init__(self, page: Page) -> None:
+        self._page = page
+
+    def __missing__(self, attribute: str) -> tuple[str, ...]:
+        names = attribute.split()
+        self._page.spend(steps=len(names))
+        self[attribute] = tuple(dict.fromkeys(map(short, names)))
+        return self[attribute]
 
 
 class _Reader:
@@ -34,19 +43,19 @@ class _Reader:
         self._read: set[int] = set()
         # For an element, the scope that its children are in.
         self._scope_within = {node.mem_id: node.mem_id for node in scopes}
-        self._names = cache(_names)  # A page uses few names, many times.
+        self._names = _Names(page)
         self._properties: defaultdict[int, list[Marked]] = defaultdict(list)
         marked = page.tree.css("[itemprop]")
         page.spend(steps=2 * len(marked))
         for node in marked:
-            self._properties[self._scope_of(node)].append((node, node.attributes))
+            parent = node.parent
+            scope = self._scope_within.get(parent.mem_id if parent else 0) or self._scope_of(node)
+            self._properties[scope].append((node, node.attributes))
 
     def items(self) -> list[Item]:
         """Top-level items, and then those marked as a property of nothing, as many are."""
-        named = {
-            n.mem_id for marked in self._properties.values() for n, a in marked if a["itemprop"]
-        }
-        found = [self._item(n, n.attributes, ()) for n in self._scopes if n.mem_id not in named]
+        top = (node for node in self._scopes if not node.attrs.get("itemprop"))
+        found = [self._item(node, node.attributes, ()) for node in top]
         unread = (node for node in self._scopes if node.mem_id not in self._read)
         return found + [self._item(node, node.attributes, ()) for node in unread]
 
@@ -73,7 +82,7 @@ class _Reader:
         self._read.add(key)
         page = self._page
         itemtype = attributes.get("itemtype") or ""
-        types = self._names(itemtype) or ("",)
+        types = self._names[itemtype] or ("",)
         identifier = attributes.get("itemid") or ""
         marked = self._properties[key]
         if references := attributes.get("itemref"):
@@ -84,7 +93,7 @@ class _Reader:
         value: str | Item
         for node, attributes in marked:
             # A value is read once for each of its names, so that each copy counts as work.
-            for name in self._names(attributes["itemprop"] or ""):
+            for name in self._names[attributes["itemprop"] or ""]:
                 if "itemscope" not in attributes:
                     value = self._text(node, attributes)
                     page.spend(len(name) + len(value))

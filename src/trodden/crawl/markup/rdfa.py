@@ -101,7 +101,7 @@ class _Reader:
 
     def _element(self, node: Node, context: _Context) -> _Context:
         attributes = node.attributes
-        self._page.spend(steps=1 + len(attributes) // 2)
+        self._page.spend(steps=2 + len(attributes))
         context = self._declare(attributes, context)
         has_property, typed = "property" in attributes, "typeof" in attributes
         links = {

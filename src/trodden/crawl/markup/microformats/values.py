@@ -36,7 +36,7 @@ IsBoundary = Callable[[Node], bool]
 
 def children(page: Page, node: Node) -> list[Node]:
     found = [child for child in node.iter() if child.is_element_node and child.tag != "template"]
-    page.spend(steps=len(found))
+    page.spend(steps=2 * len(found))
     return found
 
 
