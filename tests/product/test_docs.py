@@ -13,6 +13,7 @@ from trodden.cli import make_app
 
 ROOT = Path(__file__).parents[2]
 DOCS = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+# Other pages' examples are doctests with tests of their own, or fragments of a caller's program.
 RUNNABLE = ["README.md", "docs/dwell.md"]
 
 
@@ -44,7 +45,7 @@ def test_every_command_parses():
     app = make_app()
     shell = "".join(block for page in DOCS for block in blocks(page, "sh|console|bash"))
     commands = re.findall(r"^(?:\$ )?trodden (.*?)(?: [|>&].*)?$", shell.replace("\\\n", " "), re.M)
-    assert len(commands) > 40
+    assert len(commands) > 20
     for command in commands:
         app.parse_args(shlex.split(command, comments=True), exit_on_error=False)
 

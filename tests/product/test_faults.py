@@ -28,7 +28,7 @@ def log(query):
 
 
 def train_feed(folder):
-    events, items, _ = news.generate(impressions=600, readers=40, stories=40)
+    events, items, _ = news.generate(impressions=600, readers=40, stories=80)
     feed.train(events, folder, items=items)
 
 

@@ -13,7 +13,8 @@ from trodden.arrays import Bools, Floats
 from trodden.crawl.frontier import Frontier
 from trodden.crawl.linkgraph import LinkGraph
 from trodden.crawl.policy import Policy
-from trodden.errors import InputError, MissingExtraError
+from trodden.errors import InputError
+from trodden.plots import drawing
 
 
 @dataclass(frozen=True)
@@ -107,21 +108,12 @@ def _new_links(graph: LinkGraph, page: int, seen: bytearray) -> list[int]:
 
 def plot(harvests: Sequence[Harvest], path: Path) -> None:
     """Relevant pages against fetches: the mean of the runs, and a band from worst to best."""
-    try:
-        from matplotlib.figure import Figure
-    except ImportError:
-        raise MissingExtraError("plot") from None
-    figure = Figure(figsize=(7, 4), layout="constrained")
-    axes = figure.subplots()
-    for harvest in harvests:
-        budget = harvest.found.shape[1]
-        fetches = np.unique(np.linspace(1, budget, 300, dtype=int))
-        curves = harvest.curves[:, fetches - 1]
-        axes.plot(fetches, curves.mean(axis=0), label=harvest.strategy)
-        axes.fill_between(fetches, curves.min(axis=0), curves.max(axis=0), alpha=0.15)
-    axes.set(xlabel="Pages fetched", ylabel="Relevant pages", xlim=0, ylim=0)
-    axes.legend(frameon=False, loc="upper left")
-    try:
-        figure.savefig(path)
-    except ValueError as error:  # an unknown suffix
-        raise InputError(f"Cannot write {path}: {error}") from None
+    with drawing(path) as axes:
+        for harvest in harvests:
+            budget = harvest.found.shape[1]
+            fetches = np.unique(np.linspace(1, budget, 300, dtype=int))
+            curves = harvest.curves[:, fetches - 1]
+            axes.plot(fetches, curves.mean(axis=0), label=harvest.strategy)
+            axes.fill_between(fetches, curves.min(axis=0), curves.max(axis=0), alpha=0.15)
+        axes.set(xlabel="Pages fetched", ylabel="Relevant pages", xlim=0, ylim=0)
+        axes.legend(frameon=False, loc="upper left")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from trodden.search.gate import Gate
 from trodden.search.limits import check_request
 from trodden.search.report import Report
 from trodden.store import remote
@@ -50,6 +51,10 @@ class ModelBase:
 
     def warm(self) -> None:
         """Load every kernel now, so that no later look-up waits for one."""
+
+    @cached_property
+    def gate(self) -> Gate:
+        return Gate.of(self.snapshot)
 
     @cached_property
     def search_index(self) -> "SearchIndex":

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from trodden.errors import InputError
 from trodden.model.facade import Model
+from trodden.search import gate
 from trodden.store import manifest
 from trodden.store.remote import Location, writable
 from trodden.text.fold import fold
@@ -121,7 +122,7 @@ def _change_blocks(
         raise InputError("A blocked phrase needs a word or a symbol, not only punctuation.")
     with writable(folder) as local:
         manifest.read(local)
-        with draft(local, "blocks") as part:
+        with draft(local, gate.PART) as part:
             before = set(part.previous.meta["phrases"]) if part.previous else set()
             after = change(before, given)
             if after != before:

@@ -6,20 +6,17 @@ so that blocking and unblocking need no build.
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import Protocol, TypeVar
+from operator import attrgetter
+from typing import Self, TypeVar
 
+from trodden.store.reading import Snapshot
 from trodden.text.fold import fold
 from trodden.text.phrases import Phrases
 
+PART = "blocks"
 _DEEPEST_SEARCH = 4000
 
-
-class HasText(Protocol):
-    @property
-    def text(self) -> str: ...
-
-
-T = TypeVar("T", bound=HasText)
+T = TypeVar("T")
 
 
 class Gate:
@@ -28,6 +25,10 @@ class Gate:
         self.blocks_nothing = not self.blocked  # lets hot paths skip the gate
         self.allows = lru_cache(maxsize=1 << 16)(self._allows)
         self.allows_unvetted = lru_cache(maxsize=1 << 12)(self._allows_unvetted)
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Self:
+        return cls(snapshot.meta(PART)["phrases"] if PART in snapshot.parts else ())
 
     def _allows(self, text: str) -> bool:
         """For text that the build has vetted."""
@@ -39,12 +40,14 @@ class Gate:
 
         return objection(fold(text)) is None and self.allows(text)
 
-    def top(self, find: Callable[[int], list[T]], k: int) -> list[T]:
+    def top(
+        self, find: Callable[[int], list[T]], k: int, text: Callable[[T], str] = attrgetter("text")
+    ) -> list[T]:
         """The first `k` allowed results, where `find(n)` gives the best `n`, allowed or not."""
         wanted = k
         while True:
             found = find(wanted)
-            allowed = [result for result in found if self.allows(result.text)]
+            allowed = [result for result in found if self.allows(text(result))]
             if len(allowed) >= k or len(found) < wanted or wanted >= _DEEPEST_SEARCH:
                 return allowed[:k]
             wanted = min(2 * wanted + 4, _DEEPEST_SEARCH)

@@ -23,7 +23,7 @@ class SearchIndex:
         self.directory = Directory(arrays["hash_key"], arrays["hashes"], arrays["slots"])
         self.people = arrays["people"]  # by id
         self.shown = len(self.lexicon.offsets) // 2
-        self.gate = Gate(snapshot.meta("blocks")["phrases"] if "blocks" in snapshot.parts else ())
+        self.gate = Gate.of(snapshot)
         # Rows without a scope answer to None. A scope that is not here knows no query.
         self.scopes: dict[str | None, int] = {s: i for i, s in enumerate(self.meta["scopes"])}
         if "" in self.scopes:

@@ -17,6 +17,8 @@ from trodden.search.related.urls import MAY_BE_PRIVATE, is_showable
 from trodden.text.hashing import derive_key, hash_each
 from trodden.text.strings import pack
 
+_ARCS_FOR_TWO_THREADS = 20_000_000  # Beyond this, the second costs gigabytes.
+
 
 class Clicks(NamedTuple):
     """What one partition's people clicked."""
@@ -96,6 +98,10 @@ def compile_graph(log: Log, parts: list[Clicks], pages: Pages) -> Arrays:
     nodes = pages.first + len(pages.hashes)
     tail = np.concatenate((query, page), dtype=np.int32)
     head, clicks = np.roll(tail, len(page)), np.tile(counts.astype(float), 2)
+    scope = np.zeros(nodes, np.int32)
+    scope[: pages.first] = log.queries.scope
+    scope[page] = scope[query]
+    del edges, counts, query, page
     only_carries = np.zeros(nodes, bool)
     only_carries[log.queries.shown : pages.first] = True
     only_carries[pages.first + pages.shown :] = True
@@ -103,11 +109,8 @@ def compile_graph(log: Log, parts: list[Clicks], pages: Pages) -> Arrays:
     def direction(name: str) -> Arrays:
         return orient(tail, head, clicks, only_carries, inward=name == "inward").to_store(name)
 
-    with ThreadPoolExecutor() as pool:
+    with ThreadPoolExecutor(2 if len(tail) < _ARCS_FOR_TWO_THREADS else 1) as pool:
         inward, outward = pool.map(direction, ("inward", "outward"))
-    scope = np.zeros(nodes, np.int32)
-    scope[: pages.first] = log.queries.scope
-    scope[page] = scope[query]
     return (
         inward
         | outward

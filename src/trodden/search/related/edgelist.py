@@ -115,6 +115,8 @@ def _split_at_spaces(name: str, rows: Rows) -> pa.Table:
     """The plain format of NetworkX and SNAP."""
     lines = [line for [batch] in rows.batches([0], Tally()) for line in batch.to_pylist()]
     cells = [str(line).split() for line in lines if str(line).strip()[:1] not in "#%"]
+    if not cells:
+        raise InputError(f"{name} holds no edges.")
     if {len(row) for row in cells} not in ({2}, {3}):
         raise InputError(f"An edge needs two columns, and {name} has one.")
     return _as_table(cells)

@@ -36,9 +36,10 @@ def orient(tail: Ints, head: Ints, weight: Array, only_carries: Bools, *, inward
     Either way, an edge holds the chance of its step. `only_carries` is by node.
     """
     nodes = len(only_carries)
-    chance = weight / np.bincount(tail, weight, nodes)[tail]
+    chance = (weight / np.bincount(tail, weight, nodes)[tail]).astype(np.float32)
     owner, neighbour = (head, tail) if inward else (tail, head)
-    lists = 2 * owner.astype(np.int64) + only_carries[neighbour]
+    lists = np.multiply(owner, 2, dtype=np.int64)
+    lists += only_carries[neighbour]
     return lay_out(lists, neighbour, chance, 2 * nodes)
 
 
@@ -46,7 +47,7 @@ def lay_out(lists: Ints, neighbour: Ints, chance: Floats, count: int) -> Edges:
     """Put each edge in its list, the likeliest first. Equal chances go by node number."""
     starts = starts_of(np.bincount(lists, minlength=count))
     # The bits of a positive float sort like the float, so one integer sorts by both fields.
-    keys = (~chance.astype(np.float32).view(np.uint32)).astype(np.uint64)
+    keys = (~chance.astype(np.float32, copy=False).view(np.uint32)).astype(np.uint64)
     keys <<= np.uint64(32)
     keys |= neighbour.astype(np.uint32)
     keys = sort_into_lists(keys, lists, starts)
