@@ -98,11 +98,13 @@ class Answerer:
             entry = self.index.entry(row)
             named, covered = self._named(question, entry), self._covered(question, entry)
             if similarities is None:
-                confidence = 0.45 * named + 0.55 * covered
+                match = confidence = 0.45 * named + 0.55 * covered
             else:
-                confidence = 0.6 * float(similarities[row]) + 0.2 * named + 0.2 * covered
+                similarity = float(similarities[row])
+                match = 0.6 * similarity + 0.2 * named + 0.2 * covered
+                confidence = max(match, 0.75 * similarity)  # A paraphrase may share no word.
             bonus = 0.08 * by_words.get(row, 0) / top_bm25 + 0.1 * entry.answers[0].standing
-            yield _Match(confidence + bonus, min(max(confidence, 0), 1), entry)
+            yield _Match(match + bonus, min(max(confidence, 0), 1), entry)
 
     def _named(self, question: Question, entry: Entry) -> float:
         """How much of the archived title, or of one of its aliases, the new question repeats."""

@@ -16,7 +16,11 @@ _READ_LENGTH = 4000  # characters of the body
 _MOST_TERMS = 32
 _MOST_RESPELLED = 8
 _MOST_SPANS = 3
-_ESSENTIAL = 0.6  # as a share of the weightiest phrase, or word within a phrase
+_RARE = 0.7
+_ESSENTIAL = 0.6  # as a share of the weightiest phrase
+_PADDING = 0.1  # as a share of the weightiest word in a phrase
+# Stems that titles use whatever their subject.
+_FILLER = frozenset(["help", "question", "inform", "info", "advic", "urgent", "answer"])
 # Entities and tags are matched so that their insides are not taken for words.
 _WORD = re.compile(r"&#?\w{1,8};|</?\w+ ?/?>|(?P<word>\w+(?:['’-]\w+)*)")
 _ASKS = re.compile(
@@ -47,7 +51,8 @@ class Question:
             term = spelled.get(typed, typed)
             stress = (1.5 if typed in titled else 1) + 0.25 * min(count - 1, 2)
             emphasis[term] = stress * _topicality(term, index)
-            self._importance[typed] = emphasis[term] * index.rarity(term)
+            # Past a point, a rarer word is likelier a slip or an aside than the subject.
+            self._importance[typed] = stress * emphasis[term] * min(index.rarity(term), _RARE)
         self.terms = set(emphasis)
         strongest = sorted(emphasis, key=lambda term: -emphasis[term] * index.rarity(term))
         self.emphasis = {term: emphasis[term] for term in strongest[:_MOST_TERMS]}
@@ -95,7 +100,7 @@ class Question:
 
     def _trimmed(self, phrase: list[_Word]) -> list[_Word]:
         weights = [self._weight(word) for word in phrase]
-        kept = [i for i, weight in enumerate(weights) if weight >= 0.25 * max(weights)]
+        kept = [i for i, weight in enumerate(weights) if weight >= _PADDING * max(weights)]
         return phrase[kept[0] : kept[-1] + 1]
 
     def _phrase_weight(self, phrase: list[_Word]) -> float:
@@ -108,9 +113,11 @@ class Question:
 
 def _topicality(term: str, index: Index) -> float:
     """Terms that name a subject get into titles. Those that only come up in passing do not."""
+    if term in _FILLER:
+        return 0.1
     if term.isdecimal() or (len(term) == 1 and term.isascii()):
         return 0.3
-    share = (index.frequency("title", term) + 0.3) / (index.frequency("text", term) + 1)
+    share = (index.frequency("title", term) + 0.15) / (index.frequency("text", term) + 1)
     return 0.3 + 0.7 * sqrt(min(1, 2 * share))
 
 

@@ -1,5 +1,8 @@
 """Options that the commands for question and answer archives share."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,6 +14,17 @@ from trodden.cli.options import parse_columns
 ArchiveFiles = Annotated[
     list[Path], Parameter(help="Tables, XML archives, Stack Exchange folders or crawls.")
 ]
+
+
+@contextmanager
+def showing_warnings() -> Iterator[None]:
+    """Print the library's warnings, such as of rows left out, on standard error."""
+    logger, handler = logging.getLogger("trodden"), logging.StreamHandler()
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
 
 
 @Parameter(name="*")

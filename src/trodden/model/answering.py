@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from trodden.answers import require_extra
+from trodden.answers import logger, require_extra
 from trodden.answers.shapes import (
     MAX_BODY_LENGTH,
     MAX_TITLE_LENGTH,
@@ -62,18 +62,14 @@ class Answering(ModelBase):
         self, archives: "Archives", *, cache: Path | None = None, **options: Any
     ) -> Iterator[Scored]:
         """The quality of every answer. `options` are those of `ReadOptions`, such as `columns`."""
-        from trodden.answers.archives import ReadOptions, read
-
         with self._answers.bulk_judge(cache) as judge:
-            yield from judge.score(read(archives, ReadOptions(**options)))
+            yield from judge.score(_read(archives, options))
 
     def rank_archive(
         self, archives: "Archives", *, cache: Path | None = None, **options: Any
     ) -> Iterator[tuple[Thread, list[Ranked]]]:
         """`rank_answers` for every thread."""
-        from trodden.answers.archives import ReadOptions, read
-
-        threads, again = tee(read(archives, ReadOptions(**options)))
+        threads, again = tee(_read(archives, options))
         with self._answers.bulk_judge(cache) as judge:
             yield from zip(again, judge.rank(threads), strict=True)
 
@@ -97,6 +93,16 @@ class Answering(ModelBase):
             self.snapshot.meta("blocks")["phrases"] if "blocks" in self.snapshot.parts else ()
         )
         return Reader(self.snapshot, None if gate.blocks_nothing else gate.allows)
+
+
+def _read(archives: "Archives", options: dict[str, Any]) -> Iterator[Thread]:
+    from trodden.answers.archives import ReadOptions, read
+    from trodden.logs.events import Tally
+
+    tally = Tally()
+    yield from read(archives, ReadOptions(**options), tally)
+    for reason, count in tally.skipped.items():
+        logger.warning("Skipped %s: %s", f"{count:,}", reason)
 
 
 def _checked(title: str, body: str) -> tuple[str, str]:

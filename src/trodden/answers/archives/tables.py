@@ -83,7 +83,7 @@ def _question(row: dict[str, Any], number: str) -> Thread:
 
 
 def _verdicts(table: Table | File, options: ReadOptions) -> dict[str, bool | None]:
-    """What each label means. Grades are good in the upper half of the range that the file uses."""
+    """What each label means. A grade is good in the upper half of a scale from 0 or 1."""
     labels: set[str] = set()
     for batch in read_table(table, COLUMNS, options):
         if "label" not in batch.schema.names:
@@ -97,5 +97,6 @@ def _verdicts(table: Table | File, options: ReadOptions) -> dict[str, bool | Non
             f"A label must be a number, good or bad ({error}). "
             "To leave the column out, pass --column label="
         ) from None
-    middle = (min(grades.values(), default=0) + max(grades.values(), default=0)) / 2
+    top = max(grades.values(), default=0)
+    middle = (min([1 if top > 1 else 0, *grades.values()]) + top) / 2
     return words | {label: grade > middle for label, grade in grades.items()}
