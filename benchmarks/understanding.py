@@ -2,9 +2,12 @@
 
 import ast
 import json
+import sys
+import time
 from collections.abc import Callable, Iterator
 from datetime import date
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -13,8 +16,9 @@ from xml.etree import ElementTree
 import pyarrow as pa
 
 import trodden
-from benchmarks import Bench, Row, Unit, data, race
-from benchmarks.harness import WORK, built
+from benchmarks import Bench, Row, Unit, child, data, race
+from benchmarks.build import COUNT_WITH_DUCKDB
+from benchmarks.harness import WORK
 from benchmarks.planted import planted_senses
 from trodden.evaluate import meanings, seasons, units
 from trodden.evaluate.seasons import Label
@@ -45,15 +49,25 @@ def run(bench: Bench) -> Iterator[Row]:
     with TemporaryDirectory(dir=WORK) as folder:
         build = partial(trodden.build, folder=Path(folder))
         yield from planted(bench, build)
-        yield from speed(bench)
+        yield from speed(bench, build)  # after smaller builds have loaded the kernels
         yield from segmentations(bench, build)
         yield from trec_topics(bench, build)
         yield from dated_titles(bench, build)
 
 
-def speed(bench: Bench) -> Iterator[Row]:
+def speed(bench: Bench, build: Build) -> Iterator[Row]:
     rows = bench.size(10_000_000, 500_000)
-    model = trodden.open(built(data.search_log(rows, rows // 10)))
+    log = data.search_log(rows, rows // 10)
+    counting = child([sys.executable, "-c", COUNT_WITH_DUCKDB, log]).seconds
+    steps = [("", time.perf_counter())]
+    model = build(log, progress=lambda step: steps.append((step, time.perf_counter())))
+    whole = time.perf_counter() - steps[0][1]
+    work = f"The whole build, {rows:,} generated rows"
+    yield Row(work, whole, peer="DuckDB's bare counting", theirs=counting, target=1 / 8)
+    for (step, start), (_, end) in pairwise(steps):
+        if step.endswith(("units", "meanings", "seasons")):
+            yield Row(f"Of that: {step.lower()}", end - start)
+
     counts = data.query_counts(rows // 10)
     traffic = counts["count"].to_pylist()
     texts = Random(0).choices(counts["query"].to_pylist(), traffic, k=20_000)
@@ -69,7 +83,7 @@ def speed(bench: Bench) -> Iterator[Row]:
     calls = (model.units, model.meanings, model.when)
     theirs, *ours = race(prefix, *(each(call, texts) for call in calls), rounds=5, per=len(texts))
     for call, seconds in zip(calls, ours, strict=True):
-        work = f"`{call.__name__}`, {rows:,} generated rows"
+        work = f"`{call.__name__}`, on that model"
         yield Row(work, seconds, peer='`complete(match="prefix")`', theirs=theirs)
 
 
