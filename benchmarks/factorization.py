@@ -14,15 +14,14 @@ from trodden.feed import FMRegressor, load_libfm, load_matrix, read_libfm
 
 USERS, FILMS = 6040, 3700  # as in MovieLens 1M
 RANK, PASSES, SWEEPS = 16, 10, 100
-# The fastest of its settings that were tried, with the penalty that gave the least error.
-VOWPAL = f"--lrq uf{RANK} -b 20 --l2 1e-7 --holdout_off --quiet"
+# Of the penalties 1e-7 and 1e-5, this gave it the lower error.
+VOWPAL = f"--lrq uf{RANK} -b 20 --l2 1e-5 --holdout_off --quiet"
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    folder = ratings(bench.size(1_000_000, 100_000))
-    yield from descent(folder)
-    yield from gibbs(folder)
-    yield from accuracy(bench.data("feed/ml-latest-small"), bench.size(3, 1))
+    yield from descent(ratings(bench.size(1_000_000, 300_000)))
+    yield from gibbs(ratings(1_000_000), bench.size(SWEEPS, 10))
+    yield from accuracy(bench.data("feed/ml-latest-small"), splits=3)
 
 
 def ratings(rows: int) -> Path:
@@ -74,18 +73,22 @@ def descent(folder: Path) -> Iterator[Row]:
     yield Row("RMSE", error, Unit.LOSS, peer=peer, theirs=their_error, target=1)
 
 
-def gibbs(folder: Path) -> Iterator[Row]:
+def gibbs(folder: Path, sweeps: int) -> Iterator[Row]:
     train, test = (load_libfm(folder / f"{n}.libfm", USERS + FILMS) for n in ("train", "test"))
-    model, peers = FMRegressor(RANK, solver="mcmc", max_iter=SWEEPS, random_state=0), []
+    model, peers = FMRegressor(RANK, solver="mcmc", max_iter=sweeps, random_state=0), []
     FMRegressor(RANK, solver="mcmc", max_iter=2).fit(*test)  # to load the kernels
     theirs, ours = race(
-        lambda: peers.append(myfm(*train, [USERS, FILMS])),
+        lambda: peers.append(myfm(*train, [USERS, FILMS], sweeps)),
         lambda: model.fit(*train),
         rounds=1,
         warm_ups=0,
     )
     yield Row(
-        f"Gibbs, the same ratings, {SWEEPS} sweeps", ours, peer="myFM", theirs=theirs, target=3
+        f"Gibbs, {len(train[1]):,} ratings, {sweeps} sweeps",
+        ours,
+        peer="myFM",
+        theirs=theirs,
+        target=3,
     )
     error, their_error = (
         rmse(test[1], m.predict(sparse.csr_matrix(test[0]))) for m in (model, *peers)
@@ -93,12 +96,14 @@ def gibbs(folder: Path) -> Iterator[Row]:
     yield Row("RMSE", error, Unit.LOSS, peer="myFM", theirs=their_error)
 
 
-def myfm(matrix: sparse.csr_array, targets: np.ndarray, fields: list[int]) -> object:
+def myfm(
+    matrix: sparse.csr_array, targets: np.ndarray, fields: list[int], sweeps: int = SWEEPS
+) -> object:
     """It is told the fields, without which it does much worse."""
     from myfm import MyFMRegressor
 
     matrix = sparse.csr_matrix(matrix, dtype=np.float64)
-    return MyFMRegressor(RANK).fit(matrix, targets, n_iter=SWEEPS, group_shapes=fields)
+    return MyFMRegressor(RANK).fit(matrix, targets, n_iter=sweeps, group_shapes=fields)
 
 
 def accuracy(folder: Path, splits: int) -> Iterator[Row]:

@@ -49,16 +49,20 @@ class Als:
 
 def run(bench: Bench) -> Iterator[Row]:
     globo, ebnerd = bench.data("feed/globo-clicks.parquet"), bench.data("feed/ebnerd")
-    yield from compare("Globo", globo, holdout=0.03, steps=bench.size(8, 2), samples=4000)
-    yield from compare("EB-NeRD", ebnerd, holdout=0.25, steps=bench.size(40, 4), samples=10_000)
+    yield from compare(
+        "Globo", globo, (1, 3, 24), holdout=0.03, steps=bench.size(8, 2), samples=4000
+    )
+    yield from compare(
+        "EB-NeRD", ebnerd, (6, 24, 168), holdout=0.25, steps=bench.size(40, 4), samples=10_000
+    )
 
 
-def compare(name: str, log: Path, **settings: float) -> Iterator[Row]:
+def compare(name: str, log: Path, windows: tuple[int, ...], **settings: float) -> Iterator[Row]:
     """Each peer is given its best window for each metric, chosen with hindsight."""
-    rivals = {f"ALS on the last {hours} hours": Als(hours) for hours in (3, 24, 168)}
+    rivals = {f"ALS on the last {hours} h": Als(hours) for hours in windows}
     result = evaluate(log, rivals=rivals, **settings)
     ours = result.scores[OURS]
-    print(f"{name}: {result.cases:,} cases, refreshed every {result.step_hours:.1f} h", result)
+    print(f"{name}: {result.cases:,} cases, refreshed every {result.step_hours:.1f} h\n")
     for kind in ("Popular", "ALS"):
         peers = {n: score for n, score in result.scores.items() if n.startswith(kind)}
         for label, metric in (("AUC", "auc"), ("nDCG@10", "ndcg_at_10")):

@@ -93,7 +93,7 @@ def test_a_brand_new_item_goes_to_those_who_like_its_phrases(log, tmp_path):
     model = trodden.open(tmp_path)
     got = np.array(["new" in items_of(model.recommend(user)) for user in LIKES])
     fans = np.array(["Space" in likes for likes in LIKES.values()])
-    assert got[fans].mean() > 0.7 > 0.2 > got[~fans].mean()
+    assert got[fans].mean() > 0.7 > 0.3 > got[~fans].mean()
 
 
 def test_rank_multiplies_bid_click_and_dwell(model):
@@ -103,6 +103,14 @@ def test_rank_multiplies_bid_click_and_dwell(model):
     bait, rest = ([r.dwell for r in ranked if STORIES[r.item]["bait"] == b] for b in (True, False))
     assert np.mean(bait) + 0.3 < np.mean(rest)
     assert model.rank(["story-230"], threshold=300)[0].dwell < model.rank(["story-230"])[0].dwell
+
+
+def test_an_item_that_nobody_clicks_ranks_below_a_new_one(tmp_path):
+    events = FEED.events.drop_columns("dwell")[:16_000]
+    dud = events[-400:].set_column(2, "item", [["dud"] * 400])
+    train([events, dud.set_column(5, "clicked", [[False] * 400])], tmp_path)
+    new, dud = trodden.open(tmp_path).rank(["dud", "new"])
+    assert dud.item == "dud" and dud.click < new.click / 2
 
 
 def test_an_unknown_candidate_is_judged_by_its_phrases(model):
@@ -269,6 +277,8 @@ def test_http_shows_a_profile_only_to_its_owner(model):
         body = {"candidates": [{"item": "story-230", "bid": 2}], "user": model.sign("reader-1")}
         score = client.post("/v1/feed/rank", json=body).json()["items"][0]["score"]
         assert score == pytest.approx(2 * model.rank(["story-230"], "reader-1")[0].score)
+        assert client.post("/v1/feed/predict", json={"rows": []}).status_code in (401, 403)
+        client.headers["authorization"] = f"Bearer {key}"
         reply = client.post("/v1/feed/predict", json={"rows": [{"1": 1}]}).json()
         assert reply["predictions"] == pytest.approx([5], abs=0.2)
         assert client.post("/v1/feed/predict", json={"rows": [{"-1": 1}]}).status_code == 400

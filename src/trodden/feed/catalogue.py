@@ -103,8 +103,9 @@ def scoring(state: State) -> Arrays:
 
     popularity = odds.shares(items.trends[:-1], items.trends[-1]) @ state.meta.blend
     new = _is_new(state)
-    typical = popularity @ popularity / 4 if popularity.any() else 1.0  # by clicks, not by items
-    debut = min(typical, _NEW_SHARE * max(popularity.sum(), 1e-9) / max(new.sum(), 1))
+    total = max(popularity.sum(), 1e-9)
+    typical = popularity @ popularity / total or total  # of the item that an average click goes to
+    debut = min(typical, _NEW_SHARE * total / max(new.sum(), 1))
     floor = 0.1 * state.meta.blend[-1] / (items.trends[-1, CLICKS, -1] + 1)
     popularity = np.where(new, debut, popularity) + floor
     shown = np.diff(items.id_offsets) > 0

@@ -17,7 +17,9 @@ import numpy as np
 from trodden.arrays import Floats
 from trodden.cluster import Opaque, connect
 from trodden.errors import Error
-from trodden.feed.fm.rounds import Batch, Outcome, Shard, Task, descend_batch
+from trodden.feed.fm.descent import Choices
+from trodden.feed.fm.rounds import Batch, Outcome, Shard, Task, descend_batch, start_rows
+from trodden.feed.fm.table import sparse_rows
 from trodden.feed.spool import Spool
 
 if TYPE_CHECKING:
@@ -182,13 +184,33 @@ class Cluster:
         return self._sent[batch]
 
 
+def load_kernels() -> None:
+    """Train on nothing, so that a worker has imported and compiled what it needs."""
+    random, none = np.random.default_rng(0), np.zeros(0, np.int32)
+    rows = sparse_rows(np.zeros(1, np.int64), none, none.view(np.float32))
+    choices = Choices(rows, rows, none, none.view(np.int8), rows.values, none, none, 1)
+    shard = Shard(start_rows(0, 1, random))
+    batch = Batch(none.astype(np.int64), choices, 0)
+    shard.push(0, 0, batch.rows, descend_batch(batch, shard.table, Task(0, 0, 1.0, False))[0])
+    shard.advance(1)
+
+
 @contextmanager
 def on_cluster(
-    cluster: "str | Client", batches: list[Batch], spool: Spool, workers: int | None
-) -> Iterator[Cluster]:
+    cluster: "str | Client", spool: Spool, workers: int | None
+) -> Iterator[Callable[[list[Batch]], Cluster]]:
+    """Connect at once, and let the workers get ready while the client prepares the batches."""
     with ExitStack() as stack:
         client = stack.enter_context(connect(cluster)) if isinstance(cluster, str) else cluster
+        if cluster == "local":  # Elsewhere, workers may be reachable only through the scheduler.
+            client.direct_to_workers = True
         stack.enter_context(client.as_current())
-        runner = Cluster(client, batches, spool, workers)
-        stack.callback(runner.release)
-        yield runner
+        loading = [client.submit(load_kernels, workers=[w], pure=False) for w in client.nthreads()]
+        stack.callback(client.cancel, loading)
+
+        def start(batches: list[Batch]) -> Cluster:
+            runner = Cluster(client, batches, spool, workers)
+            stack.callback(runner.release)
+            return runner
+
+        yield start

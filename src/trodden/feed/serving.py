@@ -20,6 +20,7 @@ from trodden.feed.state import (
     PHRASE_ROWS,
     SETTINGS,
     TRAITS,
+    VIEWS,
     Keyed,
     State,
 )
@@ -27,6 +28,8 @@ from trodden.feed.survival.trees import Trees
 from trodden.store.reading import Snapshot
 from trodden.text.fold import fold
 from trodden.text.hashing import derive_key, hash_text
+
+_PUBLIC_VIEWS = 10
 
 
 class Reader(NamedTuple):
@@ -99,8 +102,9 @@ class Recommender:
             return []
         state, reader = self.state, self.reader(visit)
         items = self.find(state.items, "item", [candidate.item for candidate in candidates])
-        # An item that may not be shown is treated as unknown, lest its score give it away.
-        items[self.scoring["priors"][items] == -np.inf] = -1
+        # An item that may be private is treated as unknown, lest its score give it away.
+        rarely_shown = state.items.trends[items, VIEWS, -1] < _PUBLIC_VIEWS
+        items[(self.scoring["priors"][items] == -np.inf) & rarely_shown] = -1
         clicks = self._clicks(reader, items, candidates)
         dwell = self._dwell(reader, items, threshold) if state.forest else None
         scores = np.array([c.bid for c in candidates]) * clicks * (1 if dwell is None else dwell)

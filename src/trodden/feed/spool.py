@@ -1,6 +1,8 @@
 """Room for more training data than memory holds."""
 
 import itertools
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -42,6 +44,9 @@ class Spool:
             return np.zeros(shape, dtype)
         path = self._folder / str(next(self._numbers))
         array = np.asarray(np.memmap(path, dtype, "w+", shape=shape))
+        if sys.platform == "linux":  # A full disk must be an error now, not a crash on writing.
+            with path.open("r+b") as file:
+                os.posix_fallocate(file.fileno(), 0, array.nbytes)
         with suppress(PermissionError):  # Windows deletes no open file.
             path.unlink()
         return array

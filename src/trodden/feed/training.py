@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from numbers import Integral, Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -78,7 +78,12 @@ def train(
     options = read_options(reading)
     log = events if isinstance(events, FeedLog) else FeedLog(events, items, users, options)
     random = np.random.default_rng(seed)
-    with writable(folder) as local, _drafting(local, update) as writer, spooling() as spool:
+    with (
+        writable(folder) as local,
+        _drafting(local, update) as writer,
+        spooling() as spool,
+        _runners(cluster, spool, workers) as runner_for,
+    ):
         if update:
             base = State.read(Snapshot(local))
         else:
@@ -87,11 +92,11 @@ def train(
         state, prepared, count = _prepare(log, base, writer.secret, spool, random, progress)
         meta, passes, loss, traffic = state.meta, 0, None, {}
         if prepared.batches:
-            with _runner(prepared.batches, spool, workers, cluster) as runner:
-                state.table, passes, loss, scores = fit(
-                    state.table, prepared.batches, runner,
-                    rate=_RATE, most=max_passes, usual=meta.passes, seed=seed, progress=progress,
-                )  # fmt: skip
+            runner = runner_for(prepared.batches)
+            state.table, passes, loss, scores = fit(
+                state.table, prepared.batches, runner,
+                rate=_RATE, most=max_passes, usual=meta.passes, seed=seed, progress=progress,
+            )  # fmt: skip
             traffic = runner.statistics()
             meta.passes = meta.passes if update else passes
             _calibrate(meta, prepared, scores)
@@ -179,17 +184,15 @@ def _grown_table(base: State, state: State, spool: Spool, random: np.random.Gene
     return table
 
 
-@contextmanager
-def _runner(
-    batches: list[Batch], spool: Spool, workers: int | None, cluster: "str | Client | None"
-) -> Iterator[Runner]:
+def _runners(
+    cluster: "str | Client | None", spool: Spool, workers: int | None
+) -> AbstractContextManager[Callable[[list[Batch]], Runner]]:
     if cluster is None:
-        yield Threads(batches, spool, workers or min(count_threads(None), _THREADS_MOST))
-    else:
-        from trodden.feed.cluster import on_cluster
+        threads = workers or min(count_threads(None), _THREADS_MOST)
+        return nullcontext(lambda batches: Threads(batches, spool, threads))
+    from trodden.feed.cluster import on_cluster
 
-        with on_cluster(cluster, batches, spool, workers) as runner:
-            yield runner
+    return on_cluster(cluster, spool, workers)
 
 
 def _calibrate(meta: Meta, prepared: Prepared, scores: Floats) -> None:

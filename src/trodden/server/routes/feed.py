@@ -79,7 +79,7 @@ def rank(model: Model, request: Ranking) -> RankedItems:
     return RankedItems(model.rank(**structs.asdict(request)))
 
 
-@route("POST", "/v1/feed/predict", slow=True)
+@route("POST", "/v1/feed/predict", slow=True, admin=True)
 def predict(model: Model, request: Rows) -> Predictions:
     """Apply a saved FMRegressor or FMClassifier to sparse rows."""
     return Predictions(model.predict(request.rows))
