@@ -103,4 +103,4 @@ def indexed(model: Path, queries: int) -> Path:
         with opensearch.node(folder) as server:
             opensearch.load_export(server, bulk)
 
-    return cached(f"opensearch-data-{queries}-{trodden.open(model).report.shown}", make)
+    return cached(f"opensearch-data-{queries}-{trodden.open(model).search_index.shown}", make)

@@ -20,11 +20,11 @@ export function clickGraph({ query, suggestions, pages, links }, width, choose) 
   // A page lies level with the searches that lead to it, so that few lines cross.
   const level = (page) => {
     const own = links.filter((link) => link.page === page && queryY.has(link.query));
-    const total = own.reduce((sum, link) => sum + link.weight, 0);
-    return total ? own.reduce((sum, link) => sum + link.weight * queryY.get(link.query), 0) / total : 0;
+    const total = own.reduce((sum, link) => sum + link.weight ** 3, 0);
+    return total ? own.reduce((sum, link) => sum + link.weight ** 3 * queryY.get(link.query), 0) / total : 0;
   };
   const pageY = spread(pages.slice(0, height / 30).sort((a, b) => level(a) - level(b)));
-  const [from, left, right, to] = (isWide ? [0.07, 0.25, 0.53, 0.72] : [0.03, 0.2, 0.25, 0.45])
+  const [from, left, right, to] = (isWide ? [0.14, 0.28, 0.54, 0.71] : [0.03, 0.2, 0.25, 0.45])
     .map((share) => share * width);
 
   const lines = links.filter((link) => pageY.has(link.page)).map((link) => {
@@ -33,7 +33,8 @@ export function clickGraph({ query, suggestions, pages, links }, width, choose) 
     const [middle, y2] = [(x1 + x2) / 2, pageY.get(link.page)];
     const d = `M${x1} ${y1}C${middle} ${y1} ${middle} ${y2} ${x2} ${y2}`;
     const tip = svg("title", {}, `${percent(link.weight)} of the clicks for ${link.query}`);
-    return [link, svg("path", { d, class: isOwn ? "own" : "", "stroke-width": 1 + 7 * link.weight }, tip)];
+    const style = { "stroke-width": 1 + 7 * link.weight, "--strength": Math.min(0.1 + link.weight, 0.65) };
+    return [link, svg("path", { d, class: isOwn ? "own" : "", style }, tip)];
   });
   const light = (test) => lines.forEach(([link, line]) => line.classList.toggle("lit", test(link)));
   const lighting = (test) => ({ onpointerenter: () => light(test), onpointerleave: () => light(() => false) });
@@ -54,8 +55,8 @@ export function clickGraph({ query, suggestions, pages, links }, width, choose) 
   const words = isWide ? query.split(" ").slice(0, 4) : [];
   const own = svg("g", { class: "own" },
     svg("circle", { cx: from, cy: height / 2, r: 8 }),
-    words.map((word, at) => svg("text", { x: from, y: height / 2 + 24 + 17 * at, "text-anchor": "middle" },
-      shorten(word, 2 * from - 8))));
+    words.map((word, at) => svg("text", { x: from - 12, y: height / 2 + 17 * (at - (words.length - 1) / 2), "text-anchor": "end" },
+      shorten(word, from - 12))));
   return svg("svg", { class: "graph", viewBox: `0 0 ${width} ${height}` },
     lines.map(([, line]) => line), pageNodes, queryNodes, own);
 }

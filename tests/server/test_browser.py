@@ -1,0 +1,194 @@
+"""The playground, the search box and Algolia's own front end, in a real Chromium."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import trodden
+from tests.server.models import MARKUP, stored, suggested, wait_until
+from tests.support import serving, texts
+from trodden.demo import answers, feed
+from trodden.server.keys import make_key
+
+ALGOLIA = Path(__file__).with_name("algolia") / "node_modules"
+ATTACK = "<img src=x onerror=alert(1)> tent"
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("This needs chromium on the PATH.")
+    offline = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", *offline])
+
+
+@pytest.fixture
+def page(browser):
+    """It fails its test if a script fails or raises an alert."""
+    with browser.new_context() as context:
+        page, problems = context.new_page(), []
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+        yield page
+    assert not problems
+
+
+def embed(page, host, markup):
+    """Show `markup` in a page at the origin of the server `host`."""
+    page.goto(f"{host.base_url}/healthz")
+    page.set_content(markup)
+    return page.get_by_role("combobox"), page.get_by_role("option")
+
+
+@pytest.fixture
+def box(page, demo_server, tenant_server):
+    """A site's own form, on another origin than the server's."""
+    script = f'<script src="{demo_server.base_url}/trodden.js"></script>'
+    form = """<form onsubmit="document.title = this.q.value; return false">
+        <trodden-search k="4"><input name="q"></trodden-search></form>"""
+    return embed(page, tenant_server, script + form)
+
+
+def test_the_keyboard_and_recent_searches(page, box, demo_server):
+    field, options = box
+    expected = suggested(demo_server, "new y", k=4)
+    field.fill("new y")
+    expect(options).to_have_text(expected)
+    expect(field).to_have_attribute("aria-expanded", "true")
+    field.press("ArrowUp")
+    expect(field).to_have_value(expected[-1])
+    expect(field).to_have_attribute("aria-activedescendant", options.last.get_attribute("id"))
+    field.press("Escape")
+    expect(field).to_have_value("new y")
+    expect(field).to_have_attribute("aria-expanded", "false")
+    field.press("ArrowDown")
+    options.nth(2).click()
+    expect(page).to_have_title(expected[2])
+
+    field.fill(ATTACK)
+    field.press("Enter")
+    field.fill("")
+    recent = page.locator(".trodden-recent > span")
+    expect(recent).to_have_text([ATTACK, expected[2]])
+    field.press("ArrowDown")
+    field.press("Shift+Delete")
+    expect(recent).to_have_text([expected[2]])
+
+
+def test_a_late_reply_is_discarded_and_no_trail_is_sent(page, box, demo_server):
+    field, options = box
+    held, sent = [], []
+    page.on("request", lambda request: sent.append(request))
+    page.route(lambda url: "q=t&" in url, lambda route: held.append(route))
+    field.fill("t")
+    field.fill("coff")
+    expect(options).to_have_text(suggested(demo_server, "coff", k=4))
+    with page.expect_event("requestfinished", lambda request: "q=t&" in request.url):
+        held[0].continue_()
+    page.wait_for_timeout(100)
+    assert options.all_text_contents() == suggested(demo_server, "coff", k=4)
+    assert all(request.method == "GET" and "typed" not in request.url for request in sent)
+
+
+def test_keys_belong_to_the_input_method_while_it_composes(page, box):
+    field, options = box
+    field.focus()
+    composition = {"text": "te", "selectionStart": 2, "selectionEnd": 2}
+    page.context.new_cdp_session(page).send("Input.imeSetComposition", composition)
+    expect(options).to_have_count(4)
+    for key in ("ArrowDown", "Enter"):
+        field.dispatch_event("keydown", {"key": key, "isComposing": True})
+    assert field.input_value() == "te" and page.title() == "" and options.count() == 4
+
+
+def test_events_and_trails_once_switched_on(page, tenant_server, tenant_model):
+    key = make_key(tenant_model.snapshot.secret, "b")
+    tag = f'<trodden-search key="{key}" events keystrokes></trodden-search>'
+    field, options = embed(page, tenant_server, f'<script src="/trodden.js"></script>{tag}')
+    field.press_sequentially("<b>")
+    expect(options.first).to_have_text(MARKUP)
+    options.first.click()
+    page.evaluate("document.querySelector('trodden-search').clicked('item-7')")
+
+    def records():
+        return [r for r in stored(tenant_model.folder) if r.get("scope") == "b"]
+
+    wait_until(lambda: len(records()) == 2)
+    search, click = sorted(records(), key=lambda record: "action_name" in record)
+    assert search["user_query"] == MARKUP and search["query_id"] == click["query_id"]
+    assert '"text":"<b"' in search["query_attributes"]["typed"]
+
+
+def test_the_playground(page, demo_server, demo_model):
+    urls = []
+    page.on("request", lambda request: urls.append(request.url))
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.emulate_media(color_scheme="dark")
+    page.goto(f"{demo_server.base_url}/?q=christmas")
+    expect(page.locator(".heat rect").nth(364)).to_be_visible()
+    field = page.get_by_role("combobox")
+    field.fill("jaguar")
+    field.press("Enter")
+    expect(page.locator("#meanings .row")).to_have_count(len(demo_model.meanings("jaguar").senses))
+    related = demo_model.related("jaguar")[0].text
+    page.get_by_role("link", name=related, exact=True).locator("text").click()
+    expect(field).to_have_value(related)
+    field.fill(ATTACK)
+    field.press("Enter")
+    expect(page.locator("#units")).to_contain_text("<img")
+    assert page.locator("main img").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    expect(page.get_by_role("link", name="Feed")).to_be_hidden()
+    page.get_by_role("link", name="Build report").click()
+    expect(page.locator(".tiles")).to_contain_text(f"{demo_model.report.rows:,}")
+    assert all(url.startswith(str(demo_server.base_url)) for url in urls)
+
+
+def test_the_playground_without_a_search_part(page, tmp_path):
+    answers.build(tmp_path)
+    feed.build_feed(tmp_path, print)
+    assert "search" not in trodden.open(tmp_path).snapshot.parts
+    with serving(tmp_path) as server:
+        page.goto(str(server.base_url))
+        page.locator(".item").first.click()
+        expect(page.locator("#read .chip")).to_have_count(1)
+        expect(page.locator("#interests .row").first).to_be_visible()
+        page.get_by_role("link", name="Answers").click()
+        page.wait_for_load_state("networkidle")
+        page.get_by_label("Question").fill(answers.EXAMPLES[0])
+        page.get_by_role("button", name="Ask").click()
+        expect(page.locator(".answer")).not_to_be_empty()
+
+
+@pytest.mark.skipif(not ALGOLIA.exists(), reason="This needs: npm ci --prefix tests/server/algolia")
+def test_algolias_autocomplete_plug_in(page, demo_server, tenant_server, demo_model):
+    field, options = embed(page, tenant_server, '<div id="box"></div>')
+    page.add_script_tag(path=ALGOLIA / "algoliasearch/dist/lite/builds/browser.umd.js")
+    for name in ("js", "plugin-query-suggestions", "plugin-recent-searches"):
+        page.add_script_tag(
+            path=ALGOLIA / f"@algolia/autocomplete-{name}/dist/umd/index.production.js"
+        )
+    script = """(url) => {
+        const part = (name) => window[`@algolia/autocomplete-${name}`];
+        const hosts = [{ url, protocol: "http", accept: "readWrite" }];
+        const timeouts = { connect: 30000, read: 30000, write: 30000 };
+        const searchClient = window["algoliasearch/lite"].liteClient("app", "key", { hosts, timeouts });
+        const recent = part("plugin-recent-searches").createLocalStorageRecentSearchesPlugin({ key: "r" });
+        const suggestions = part("plugin-query-suggestions").createQuerySuggestionsPlugin({
+            searchClient, indexName: "hints",
+            getSearchParams: () => recent.data.getAlgoliaSearchParams({ hitsPerPage: 5 }),
+        });
+        part("js").autocomplete({ container: "#box", plugins: [recent, suggestions] });
+    }"""  # noqa: E501
+    page.evaluate(script, f"127.0.0.1:{demo_server.base_url.port}")
+    field, expected = page.locator(".aa-Input"), texts(demo_model.complete("new y", 5))
+    field.fill("new y")
+    expect(options).to_have_text(expected)
+    options.nth(1).click()
+    field.fill("new y")
+    expect(options).to_have_text([expected[1], expected[0], *expected[2:]])
