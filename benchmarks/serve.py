@@ -13,6 +13,7 @@ import trodden
 from benchmarks import Bench, Row, Unit, cached, data, opensearch
 from benchmarks.harness import TRODDEN, built
 from benchmarks.load import Load, Server, free_port, running
+from trodden.demo import answers
 from trodden.export import export
 from trodden.store.reading import Snapshot
 from trodden.store.writing import draft
@@ -50,6 +51,7 @@ def run(bench: Bench) -> Iterator[Row]:
         yield from compare("The same `_search` requests", our_suggest, PEER, by_prefix)
         yield Row("Memory", ours.memory(), Unit.BYTES, peer=PEER, theirs=peer.memory(), target=5)
     yield from swaps(model, default)
+    yield from beside_answers(model, default)
 
 
 def compare(
@@ -87,6 +89,19 @@ def swaps(model: Path, requests: list[str]) -> Iterator[Row]:
     yield Row("Default match during the swaps, p99", load.p99)
     yield Row("From publishing to serving, the slowest", max(delays))
     yield Row("Memory after the swaps", memory, Unit.BYTES)
+
+
+def beside_answers(model: Path, requests: list[str]) -> Iterator[Row]:
+    """Autocomplete while other callers keep a slow endpoint as busy as it can be."""
+    questions = [f"/v1/ask?q={quote_plus(question)}" for question in answers.EXAMPLES]
+    with TemporaryDirectory() as scratch:
+        folder = Path(shutil.copytree(model, Path(scratch, "model")))
+        answers.build(folder)
+        with serving(folder) as server, server.loading(questions, 10):
+            load = server.load(requests, 3, connections=4)
+    work = "Default match, 4 connections beside 32 to `/v1/ask`"
+    yield Row(work, load.per_second, Unit.PER_SECOND)
+    yield Row(f"{work}, p99", load.p99)
 
 
 def serving(model: Path) -> AbstractContextManager[Server]:
