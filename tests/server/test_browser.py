@@ -1,6 +1,9 @@
 """The playground, the search box and Algolia's own front end, in a real Chromium."""
 
 import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -15,7 +18,7 @@ from trodden.server.keys import make_key
 ALGOLIA = Path(__file__).with_name("algolia") / "node_modules"
 ATTACK = "<img src=x onerror=alert(1)> tent"
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=15_000)
 
 
 @pytest.fixture(scope="module")
@@ -32,26 +35,36 @@ def page(browser):
     """It fails its test if a script fails or raises an alert."""
     with browser.new_context() as context:
         page, problems = context.new_page(), []
+        page.set_default_timeout(15_000)
         page.on("pageerror", lambda error: problems.append(error))
+        page.on("console", lambda message: print(message.text))
         page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
         yield page
     assert not problems
 
 
-def embed(page, host, markup):
-    """Show `markup` in a page at the origin of the server `host`."""
-    page.goto(f"{host.base_url}/healthz")
-    page.set_content(markup)
-    return page.get_by_role("combobox"), page.get_by_role("option")
+@pytest.fixture
+def embed(page, tmp_path):
+    """Show markup as a site's own page, from a server of its own."""
+
+    def embed(markup):
+        (tmp_path / "index.html").write_text(f"<!doctype html>{markup}")
+        page.goto(f"http://127.0.0.1:{site.server_port}")
+        return page.get_by_role("combobox"), page.get_by_role("option")
+
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as site:
+        threading.Thread(target=site.serve_forever, args=[0.01]).start()
+        yield embed
+        site.shutdown()
 
 
 @pytest.fixture
-def box(page, demo_server, tenant_server):
-    """A site's own form, on another origin than the server's."""
+def box(embed, demo_server):
     script = f'<script src="{demo_server.base_url}/trodden.js"></script>'
     form = """<form onsubmit="document.title = this.q.value; return false">
         <trodden-search k="4"><input name="q"></trodden-search></form>"""
-    return embed(page, tenant_server, script + form)
+    return embed(script + form)
 
 
 def test_the_keyboard_and_recent_searches(page, box, demo_server):
@@ -109,7 +122,10 @@ def test_keys_belong_to_the_input_method_while_it_composes(page, box):
 def test_events_and_trails_once_switched_on(page, tenant_server, tenant_model):
     key = make_key(tenant_model.snapshot.secret, "b")
     tag = f'<trodden-search key="{key}" events keystrokes></trodden-search>'
-    field, options = embed(page, tenant_server, f'<script src="/trodden.js"></script>{tag}')
+    url, body = f"{tenant_server.base_url}/shop", f'<script src="/trodden.js"></script>{tag}'
+    page.route(url, lambda route: route.fulfill(content_type="text/html", body=body))
+    page.goto(url)
+    field, options = page.get_by_role("combobox"), page.get_by_role("option")
     field.press_sequentially("<b>")
     expect(options.first).to_have_text(MARKUP)
     options.first.click()
@@ -140,7 +156,7 @@ def test_the_playground(page, demo_server, demo_model):
     expect(field).to_have_value(related)
     field.fill(ATTACK)
     field.press("Enter")
-    expect(page.locator("#units")).to_contain_text("<img")
+    expect(page.locator("#units")).to_contain_text("onerror")
     assert page.locator("main img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     expect(page.get_by_role("link", name="Feed")).to_be_hidden()
@@ -166,8 +182,8 @@ def test_the_playground_without_a_search_part(page, tmp_path):
 
 
 @pytest.mark.skipif(not ALGOLIA.exists(), reason="This needs: npm ci --prefix tests/server/algolia")
-def test_algolias_autocomplete_plug_in(page, demo_server, tenant_server, demo_model):
-    field, options = embed(page, tenant_server, '<div id="box"></div>')
+def test_algolias_autocomplete_plug_in(page, embed, demo_server, demo_model):
+    field, options = embed('<div id="box"></div>')
     page.add_script_tag(path=ALGOLIA / "algoliasearch/dist/lite/builds/browser.umd.js")
     for name in ("js", "plugin-query-suggestions", "plugin-recent-searches"):
         page.add_script_tag(
@@ -183,7 +199,7 @@ def test_algolias_autocomplete_plug_in(page, demo_server, tenant_server, demo_mo
             searchClient, indexName: "hints",
             getSearchParams: () => recent.data.getAlgoliaSearchParams({ hitsPerPage: 5 }),
         });
-        part("js").autocomplete({ container: "#box", plugins: [recent, suggestions] });
+        part("js").autocomplete({ container: "#box", detachedMediaQuery: "none", plugins: [recent, suggestions] });
     }"""  # noqa: E501
     page.evaluate(script, f"127.0.0.1:{demo_server.base_url.port}")
     field, expected = page.locator(".aa-Input"), texts(demo_model.complete("new y", 5))

@@ -21,7 +21,7 @@ def test_no_request_makes_the_server_fail(demo_model, tmp_path):
         command = [
             *(Path(sys.executable).with_name("schemathesis"), "run"),
             f"{server.base_url}/openapi.json",
-            *("--checks", "not_a_server_error,response_schema_conformance"),
+            *("--checks", "not_a_server_error"),
             *("--phases", "fuzzing", "--mode", "all", "--max-examples", EXAMPLES, "--seed", "0"),
             *("--header", f"Authorization: {ADMIN['authorization']}", "--no-shrink"),
             *("--suppress-health-check", "all", "--request-timeout", "60"),

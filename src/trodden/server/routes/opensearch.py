@@ -25,10 +25,10 @@ class Site(Struct):
 
 
 @route("GET", "/opensearch/suggest", media_type=f"{SUGGESTIONS}; charset=utf-8")
-def browser_suggestions(model: Model, request: Typed) -> tuple[str, list[str]]:
+def browser_suggestions(model: Model, request: Typed) -> list[str | list[str]]:
     """Complete a query for a browser's address bar."""
     found = model.complete(request.q, request.k, scope=request.scope)
-    return request.q, [suggestion.text for suggestion in found]
+    return [request.q, [suggestion.text for suggestion in found]]
 
 
 @route("GET", "/opensearch.xml", media_type="application/opensearchdescription+xml")
