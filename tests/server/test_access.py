@@ -124,3 +124,11 @@ def test_bodies_are_limited_however_they_arrive(tenant_server):
     assert status(large) == status(iter([large])) == status(gzip.compress(large), **zipped) == 413
     assert status(iter([b"[", b"]"])) == status(gzip.compress(b"[]"), **zipped) == 200
     assert status(b"[]", **zipped) == status(b'{"a":' * 15_000) == status(b'{"a":"\xff"}') == 400
+
+
+@pytest.mark.parametrize("name", ["origin", "authorization", "host", "x-forwarded-for"])
+def test_headers_that_are_not_text_do_no_harm(tenant_server, name):
+    for path in ("/v1/events", "/v1/complete"):
+        body = {"q": "m", "user_query": "m"}
+        reply = tenant_server.post(path, json=body, headers={name: b"\xff \xfe"}, timeout=30)
+        assert reply.status_code < 500

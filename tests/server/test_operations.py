@@ -5,7 +5,6 @@ import os
 import signal
 import socket
 import threading
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
@@ -53,9 +52,9 @@ def test_workers_follow_the_folder_and_drop_no_request(build, capfd):
 
         def everywhere(expected):
             fresh = {"connection": "close"}  # so as to reach both workers
-            return all(suggested(server, "te", fresh) == expected for _ in range(12))
+            return all(suggested(server, "te", fresh, match="prefix") == expected for _ in range(12))
 
-        with clients(server, lambda client: tuple(suggested(client, "te"))) as replies:
+        with clients(server, lambda c: tuple(suggested(c, "te", match="prefix"))) as replies:
             trodden.build(table(searched("tent poles", 6) + searched("tea towel")), folder)
             wait_until(lambda: everywhere(["tent poles", "tea towel"]))
 
@@ -74,7 +73,7 @@ def test_workers_follow_the_folder_and_drop_no_request(build, capfd):
             (folder / "manifest.json").write_bytes(sound)
             wait_until(lambda: metric(server, "trodden_model_stale") == 0)
 
-        assert set(Counter(replies)) <= {
+        assert set(replies) <= {
             ("tea pot", "tent pegs"),
             ("tent poles", "tea towel"),
             ("tent poles",),

@@ -6,6 +6,8 @@ from typing import Literal
 
 from trodden.errors import InputError
 
+DRAIN_SECONDS = 25  # how long requests that have begun may take after a stop
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:

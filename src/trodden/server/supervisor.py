@@ -14,8 +14,7 @@ from trodden.errors import InputError
 from trodden.server.addresses import parse_networks
 from trodden.server.cors import Cors
 from trodden.server.inbox import Inbox
-from trodden.server.options import Options, admin_key
-from trodden.server.worker import DRAIN_SECONDS, Worker
+from trodden.server.options import DRAIN_SECONDS, Options, admin_key
 from trodden.store.reading import Snapshot
 
 
@@ -38,8 +37,14 @@ def supervise(folder: Path, options: Options) -> None:
             respawn_failed_workers=True,
             workers_kill_timeout=DRAIN_SECONDS,
         )
-        load = partial(Worker, folder, options, Path(scratch))
+        load = partial(_start_worker, folder, options, Path(scratch))
         server.serve(target_loader=load, wrap_loader=False)  # type: ignore[arg-type]
+
+
+def _start_worker(folder: Path, options: Options, scratch: Path) -> object:
+    from trodden.server.worker import Worker  # The parent has no use for Numba's 80 MB.
+
+    return Worker(folder, options, scratch)
 
 
 def _check(folder: Path, options: Options) -> None:

@@ -15,11 +15,10 @@ from granian.rsgi import HTTPProtocol, Scope, impl
 
 from trodden.errors import Error
 from trodden.server.app import App
-from trodden.server.options import Options
+from trodden.server.options import DRAIN_SECONDS, Options
 from trodden.server.service import Service
 
 WATCH_SECONDS = 0.1
-DRAIN_SECONDS = 25  # how long requests that have begun may take after a stop
 # How long a slow route's thread may keep the interpreter from autocomplete. Python's 5 ms would be
 # paid several times in one request.
 SWITCH_SECONDS = 1e-4
