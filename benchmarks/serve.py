@@ -1,9 +1,11 @@
 """Autocomplete over HTTP, against OpenSearch's completion suggester, with wrk on loopback."""
 
 import shutil
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from itertools import chain
 from pathlib import Path
 from statistics import fmean, median
 from tempfile import TemporaryDirectory
@@ -20,6 +22,7 @@ from trodden.store.writing import draft
 
 PEER = "OpenSearch 3.5"
 SWAPS = 20
+WARM_UP_ROUNDS = 12
 
 
 def run(bench: Bench) -> Iterator[Row]:
@@ -34,8 +37,7 @@ def run(bench: Bench) -> Iterator[Row]:
     with opensearch.node(indexed(model, queries)) as peer, serving(model) as ours:
         same = fmean(opensearch.top(peer, p) == opensearch.top(ours, p) for p in prefixes[:1000])
         yield Row("Same top 10 from the export, in order", same, Unit.SHARE, target=1)
-        for requests, seconds in ((suggest, 10), (fuzzy, 12), (suggest, 20)):
-            peer.load(requests, bench.size(seconds, 1))  # The JVM compiles in tiers.
+        warm_up(peer, [*chain(*zip(suggest, fuzzy, strict=True))], bench.size(WARM_UP_ROUNDS, 1))
         ours.load(default, 1)
         turns = [(peer, suggest), (ours, exact), (ours, suggest), (peer, fuzzy), (ours, default)]
         rounds = [
@@ -52,6 +54,14 @@ def run(bench: Bench) -> Iterator[Row]:
         yield Row("Memory", ours.memory(), Unit.BYTES, peer=PEER, theirs=peer.memory(), target=5)
     yield from swaps(model, default)
     yield from beside_answers(model, default)
+
+
+def warm_up(peer: Server, requests: list[str], rounds: int) -> None:
+    """The JVM compiles for minutes on two cores. A light load leaves its compiler one of them."""
+    for _ in range(rounds):
+        rate = peer.load(requests, 15, connections=2).per_second
+        print(f"Warming {PEER}: {rate:,.0f}/s", file=sys.stderr)
+    peer.load(requests, rounds)
 
 
 def compare(
@@ -82,6 +92,7 @@ def swaps(model: Path, requests: list[str]) -> Iterator[Row]:
                     assert time.perf_counter() < published + 30, "The server did not follow."
                     time.sleep(0.01)
                 delays.append(time.perf_counter() - published)
+            time.sleep(1)
             memory = server.memory()
     (load,) = result
     yield Row(f"Requests lost in {SWAPS} swaps under load", load.failures, Unit.LOSS, target=0)

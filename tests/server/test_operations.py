@@ -52,7 +52,9 @@ def test_workers_follow_the_folder_and_drop_no_request(build, capfd):
 
         def everywhere(expected):
             fresh = {"connection": "close"}  # so as to reach both workers
-            return all(suggested(server, "te", fresh, match="prefix") == expected for _ in range(12))
+            return all(
+                suggested(server, "te", fresh, match="prefix") == expected for _ in range(12)
+            )
 
         with clients(server, lambda c: tuple(suggested(c, "te", match="prefix"))) as replies:
             trodden.build(table(searched("tent poles", 6) + searched("tea towel")), folder)
@@ -83,9 +85,13 @@ def test_workers_follow_the_folder_and_drop_no_request(build, capfd):
         assert counted >= len(replies) + 36
         suggested(server, "a private matter")
         assert str(folder) not in server.get("/v1/related?q=a").text
-        for worker in psutil.Process(server.process.pid).children():
-            maps = [m.path for m in worker.memory_maps() if str(folder) in m.path]
-            assert len({path.split("/")[-1][:13] for path in maps}) <= 1  # one generation
+
+        def generations_mapped():
+            workers = psutil.Process(server.process.pid).children()
+            paths = [mapping.path for worker in workers for mapping in worker.memory_maps()]
+            return {path.split("/")[-1][:13] for path in paths if str(folder) in path}
+
+        wait_until(lambda: len(generations_mapped()) == 1, seconds=10)
     log = capfd.readouterr().err
     assert "GET /v1/complete 200" in log and "fails its checksum" in log and "private" not in log
 

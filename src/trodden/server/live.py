@@ -1,5 +1,6 @@
 """The model being served, and its replacement when a new one is published."""
 
+import gc
 import logging
 import time
 from contextlib import suppress
@@ -13,6 +14,7 @@ from trodden.store.manifest import MANIFEST
 logger = logging.getLogger("trodden.server")
 
 RETRY_SECONDS = 2  # A refused model may be one that is still being copied.
+GRACE_SECONDS = 0.3  # for requests to finish with a model that has been replaced
 
 
 class LiveModel:
@@ -23,6 +25,8 @@ class LiveModel:
         self._metrics = metrics
         self._seen = self._stamp()
         self._retry_at: float | None = None
+        self._collect_at: float | None = None
+        gc.freeze()  # Collections then skip what has been imported, and are short.
         self.model = self._open()
         self.model.warm()
 
@@ -33,6 +37,9 @@ class LiveModel:
 
     def refresh(self) -> None:
         """Serve what has been published since, if every byte of it is sound and it answers."""
+        if self._collect_at is not None and time.monotonic() > self._collect_at:
+            self._collect_at = None
+            gc.collect()  # Readers hold cycles, which would keep the last model's files mapped.
         stamp = self._stamp()
         is_new, self._seen = stamp != self._seen, stamp
         if not is_new and (self._retry_at is None or time.monotonic() < self._retry_at):
@@ -55,6 +62,7 @@ class LiveModel:
             self.model = model
         model.warm()
         self.model = model
+        self._collect_at = self._collect_at or time.monotonic() + GRACE_SECONDS
         self._metrics.count("model_swaps")
         logger.info("Now serving the new %s part.", " and ".join(sorted(changed)))
 
