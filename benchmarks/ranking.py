@@ -19,13 +19,16 @@ PEER = "Most popular, no floor"
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    yield from simulated_typists(bench.size(20_000, 4000))
+    searches = bench.size(10_000, 3000)
+    yield from simulated_typists("generated queries", data.query_counts(50_000), searches)
+    shop_log = bench.data("search/shop-searches.csv")
+    yield from simulated_typists("shop queries", shown_queries(shop_log), searches)
 
     def row(work: str, scores: dict[str, Scores], name: str, target: float | None) -> Row:
         theirs = scores[MOST_POPULAR].mrr
         return Row(work, scores[name].mrr, Unit.SCORE, peer=PEER, theirs=theirs, target=target)
 
-    shop = evaluate(bench.data("search/shop-searches.csv")).scores
+    shop = evaluate(shop_log).scores
     yield row("MRR@10, shop searches", shop, TRODDEN, 1.07)
 
     trails = evaluate(bench.data("search/travel-keystrokes.csv")).trails
@@ -41,9 +44,8 @@ def run(bench: Bench) -> Iterator[Row]:
     yield row("MRR@10, web clicks, anonymous", web, ANONYMOUS, 1)
 
 
-def simulated_typists(searches: int) -> Iterator[Row]:
-    """Typists see the static lists of a generated catalogue. 80% of their trails are logged."""
-    catalogue = data.query_counts(50_000)
+def simulated_typists(label: str, catalogue: pa.Table, searches: int) -> Iterator[Row]:
+    """Typists see a catalogue's static lists. 80% of their trails are logged, and 20% replayed."""
     texts, counts = catalogue.to_pydict().values()
     queries = random.Random(0).choices(texts, counts, k=searches)
     with TemporaryDirectory() as scratch:
@@ -52,18 +54,28 @@ def simulated_typists(searches: int) -> Iterator[Row]:
         trails = list(simulate(queries, suggest, typists=100))
         logged, replayed = trails[: searches * 4 // 5], trails[searches * 4 // 5 :]
         rows = [
-            {"user": user, "query": query, "typed": msgspec.json.encode(trail).decode()}
-            for user, query, trail in logged
+            {"query": query, "typed": msgspec.json.encode(trail).decode()}
+            for _, query, trail in logged
         ]
         model = trodden.build([catalogue, pa.Table.from_pylist(rows)], Path(scratch, "model"))
 
-        def mrr(*, adaptive: bool) -> float:
+        def mrr(model: "trodden.Model", *, adaptive: bool = False) -> float:
             ranks = []
             for _, query, trail in replayed:
                 found = model.complete(trail[-1].text, typed=trail if adaptive else ())
                 ranks.append(sum(1 / n for n, s in enumerate(found, 1) if s.text == query))
             return fmean(ranks)
 
-        work = "MRR@10 at the last keystroke, simulated typists"
-        theirs = mrr(adaptive=False)
-        yield Row(work, mrr(adaptive=True), Unit.SCORE, peer="Static", theirs=theirs, target=1.21)
+        work, ours = f"MRR@10, simulated typists, {label}", mrr(model, adaptive=True)
+        yield Row(
+            work, ours, Unit.SCORE, peer="The lists they saw", theirs=mrr(static), target=1.21
+        )
+        yield Row("The same", ours, Unit.SCORE, peer="With earlier choices", theirs=mrr(model))
+
+
+def shown_queries(log: Path) -> pa.Table:
+    """A log's suggestions, with their people."""
+    with TemporaryDirectory() as scratch:
+        index = trodden.build(log, scratch).search_index
+        texts = [index.lexicon.key(query) for query in range(index.shown)]
+        return pa.table({"query": texts, "count": index.people[: index.shown].tolist()})

@@ -13,18 +13,21 @@ Suggest = Callable[[str], Sequence[str]]
 class Typist:
     name: str
     pace: float  # seconds between keystrokes
-    attention: float  # the chance of looking at a list
-    patience: float  # and of reading one more line
+    attention: float  # the chance of glancing at the top of a list
+    patience: float  # and of then reading one more line
+    stops: float  # the chance of stopping to read all of it
 
     @classmethod
     def drawn(cls, name: str, draw: random.Random) -> "Typist":
-        return cls(name, draw.uniform(0.12, 0.5), draw.uniform(0.3, 0.9), draw.uniform(0.6, 0.95))
+        spans = (0.12, 0.5), (0.5, 1.0), (0.3, 0.7), (0.1, 0.3)
+        return cls(name, *(draw.uniform(*span) for span in spans))
 
     def type(self, query: str, suggest: Suggest, draw: random.Random) -> list[Keystroke]:
         """Type until the query is noticed in a list, or is all there."""
         trail = []
         for length in range(1, len(query) + 1):
-            shown, lines = tuple(suggest(query[:length])), 0
+            shown = tuple(suggest(query[:length]))
+            lines = len(shown) if draw.random() < self.stops else 0
             looks = draw.random() < self.attention
             while looks and lines < len(shown):
                 lines, looks = lines + 1, draw.random() < self.patience

@@ -10,7 +10,7 @@ from trodden.search.complete.keystrokes import Keystroke, read_trail
 from trodden.search.history.reader import REMEMBERED
 from trodden.text.fold import fold
 
-MAX_REPLAYED = 50_000  # A larger test is sampled.
+MAX_REPLAYED = 20_000  # A larger test is sampled.
 
 
 class Search(NamedTuple):

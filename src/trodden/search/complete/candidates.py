@@ -18,6 +18,7 @@ KEYS, LATER_WORDS, RISING, SEASONAL = range(4)
 ROOTS = 4
 
 _ONE_EDIT_FROM, _TWO_EDITS_FROM = 4, 7  # characters; one less if nothing else matches
+_LARGE = 100_000  # queries
 
 
 class Matcher(NamedTuple):
@@ -68,9 +69,13 @@ def gather(matcher: Matcher, root: int, key: bytes, k: int) -> tuple[Ints, Array
             if too_short or characters > MAX_CHARACTERS or size >= (k if allowed < 2 else 1):
                 break
             edits, column = allowed, TYPOS if allowed else SPACING
+            # Edits near the root cost the most. Spare them where they are least likely to tell.
+            spares = len(signatures) > _LARGE and (edits == 2 or (edits == 1 and exact > 0))
+            head = spares * (edits + 1) * (len(typed) // characters)
             for kind in (KEYS, LATER_WORDS):
                 if kind == KEYS or size == 0:
-                    found = match_typos(trie, lexicon, root + kind, places, characters, edits, few)
+                    top = root + kind
+                    found = match_typos(trie, lexicon, top, places, characters, edits, head, few)
                     size = _add(queries, columns, size, few[:found], column, people)
 
     signals = np.zeros((size, SIGNALS), np.float32)

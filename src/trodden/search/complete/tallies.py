@@ -33,7 +33,7 @@ class Tallies(NamedTuple):
 def tally(log: Log, until: int) -> Tallies:
     """Count the searches made before `until`."""
     oldest, newest = log.span or (0, 0)
-    half_life = float(np.clip((newest - oldest) / 3, 3 * DAY, 30 * DAY))
+    half_life = float(np.clip((newest - oldest) * 2 / 3, 3 * DAY, 45 * DAY))
     count = partial(_tally, log.queries.shown, until, min(until, newest), half_life)
     return Tallies(*(np.sum(log.map(count), axis=0) / _ONE).T)
 

@@ -74,16 +74,26 @@ def _step(states: Array, depth: int, byte: int, places: Array, goal: int) -> int
 
 @kernel
 def match_typos(
-    trie: Trie, lexicon: Lexicon, root: int, places: Array, characters: int, edits: int, best: Ints
+    trie: Trie,
+    lexicon: Lexicon,
+    root: int,
+    places: Array,
+    characters: int,
+    edits: int,
+    head: int,
+    best: Ints,
 ) -> int:
-    """Fill `best` with queries that start within `edits` of the typed text. Return how many."""
+    """Fill `best` with queries that start within `edits` of the typed text. Return how many.
+
+    Those that use up all the edits in their first `head` bytes may be missed.
+    """
     states = np.empty((_MAX_DEPTH + 1, 8), np.int64)
     for part in range(8):
         states[0, part] = 0
     for row in range(edits + 1):  # With fewer edits, the first rows stay empty.
         states[0, _ROW2 - edits + row] = (2 << row) - 1
     stack = np.empty((_MAX_DEPTH + 2, 3), np.int64)
-    return _walk(trie, lexicon, root, places, 1 << characters, states, stack, best)
+    return _walk(trie, lexicon, root, places, 1 << characters, head, states, stack, best)
 
 
 @kernel(_nrt=False)
@@ -93,6 +103,7 @@ def _walk(
     root: int,
     places: Array,
     goal: int,
+    head: int,
     states: Array,
     stack: Array,
     best: Ints,
@@ -114,7 +125,7 @@ def _walk(
         if node != root:
             fate = _step(states, depth, nodes[node]["label"], places, goal)
             depth += 1
-        if fate == _DEAD:
+        if fate == _DEAD or (0 < depth <= head and not states[depth, _ROW1]):
             continue
         first, end = signed(nodes[node]["start"]), signed(nodes[node]["end"])
 
