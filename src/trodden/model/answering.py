@@ -23,7 +23,6 @@ from trodden.answers.shapes import (
 from trodden.answers.threads import Thread
 from trodden.errors import InputError
 from trodden.model.base import ModelBase
-from trodden.search.gate import Gate
 
 if TYPE_CHECKING:
     from trodden.answers.archives import Archives
@@ -89,10 +88,7 @@ class Answering(ModelBase):
         require_extra()
         from trodden.answers.reader import Reader
 
-        gate = Gate(
-            self.snapshot.meta("blocks")["phrases"] if "blocks" in self.snapshot.parts else ()
-        )
-        return Reader(self.snapshot, None if gate.blocks_nothing else gate.allows)
+        return Reader(self.snapshot, None if self.gate.blocks_nothing else self.gate.allows)
 
 
 def _read(archives: "Archives", options: dict[str, Any]) -> Iterator[Thread]:
