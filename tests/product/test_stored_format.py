@@ -49,13 +49,17 @@ def write(folder):
     views, pages = dwell.generate(20, 200)
     train_dwell(views, folder / "model", pages=pages)
     answers.build(folder / "model")
-    trodden.feed.FMRegressor(rank=2, random_state=0).fit(np.eye(4), [1, 2, 3, 4]).save(folder / "model")
+    trodden.feed.FMRegressor(rank=2, random_state=0).fit(np.eye(4), [1, 2, 3, 4]).save(
+        folder / "model"
+    )
     shutil.rmtree(folder / "model/.locks")
     expected = json.dumps(results(trodden.open(folder / "model")), indent=2)
     (folder / "expected.json").write_text(expected + "\n")
 
 
-@pytest.mark.parametrize("stored", sorted(Path(__file__).parent.glob("format-*")), ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "stored", sorted(Path(__file__).parent.glob("format-*")), ids=lambda p: p.name
+)
 def test_a_stored_model_answers_and_updates(stored, tmp_path):
     model = trodden.open(stored / "model")
     model.snapshot.verify()

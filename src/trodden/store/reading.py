@@ -18,6 +18,9 @@ from trodden.store.manifest import File, Part
 # Larger files are checked when first used, so that opening stays instant.
 CHECK_ON_OPEN_BYTES = 16 << 20
 
+# Large files that this process has checked, so that a server takes up a new block list at once.
+_SOUND: set[tuple[str, int, int]] = set()
+
 
 class Snapshot:
     """Every file is mapped at once, so it stays readable after a rebuild has deleted it.
@@ -29,6 +32,7 @@ class Snapshot:
         self.folder = folder
         self.parts = manifest.read(folder)
         self._checked: set[str] = set()
+        self._stamps: dict[str, tuple[str, int, int]] = {}
         while True:
             try:
                 self._maps = {file.path: self._map(file) for file in self._served()}
@@ -98,7 +102,9 @@ class Snapshot:
 
     def _map(self, file: File) -> mmap.mmap | bytes:
         with (self.folder / file.path).open("rb") as handle:
-            size = handle.seek(0, 2)
+            status = os.fstat(handle.fileno())
+            size = status.st_size
+            self._stamps[file.path] = file.checksum, status.st_ino, status.st_ctime_ns
             if size != file.size:
                 problem = f"{file.path} has {size:,} bytes, and should have {file.size:,}"
                 raise manifest.damaged(self.folder, problem)
@@ -106,10 +112,12 @@ class Snapshot:
 
     def _content(self, file: File) -> mmap.mmap | bytes:
         content = self._maps[file.path]
-        if file.path not in self._checked:
+        if file.path not in self._checked and self._stamps[file.path] not in _SOUND:
             if _checksum(content) != file.checksum:
                 raise manifest.damaged(self.folder, f"{file.path} fails its checksum")
             self._checked.add(file.path)
+            if file.size > CHECK_ON_OPEN_BYTES:
+                _SOUND.add(self._stamps[file.path])
         return content
 
 

@@ -10,7 +10,8 @@ from trodden.arrays import Bools, Ints
 from trodden.logs.cleaning.variants import find_variants
 from trodden.logs.cleaning.verdicts import Verdict
 from trodden.logs.partition import Partition
-from trodden.logs.searches import NEVER, Totals
+from trodden.logs.searches import Totals
+from trodden.logs.sessions import Rows, count_people
 from trodden.logs.settings import Settings
 from trodden.logs.spellings import Spellings
 from trodden.logs.workers import Workers
@@ -18,7 +19,7 @@ from trodden.text import safety
 from trodden.text.fold import fold
 from trodden.text.phrases import Phrases
 
-FAILURES = 3  # so many searches in a row without results, or any after `STALE_MS` without one
+FAILING_PEOPLE = 3  # since a query last had results; one fewer if that is `STALE_MS` ago
 STALE_MS = 7 * 86_400_000
 FRAGMENT_SHARE = 0.9
 
@@ -85,7 +86,7 @@ def _fragments(keys: pa.Array, totals: Totals) -> Ints:
 
 
 def _without_results(totals: Totals, partitions: list[Partition], workers: Workers) -> Bools:
-    """One empty result among good ones is usually a filter, so it takes more than that."""
+    """One person's empty result is usually a filter, or mischief, so it takes more than that."""
     last_success = totals.last_success
 
     def count_failures(partition: Partition) -> tuple[Ints, Ints]:
@@ -93,10 +94,14 @@ def _without_results(totals: Totals, partitions: list[Partition], workers: Worke
         failed = np.flatnonzero(searches["results"] == 0)
         query = partition.numbers()["searches"][failed]
         since = searches["time"][failed] - last_success[query]
-        is_decisive = (since > STALE_MS) | (last_success[query] == NEVER)
-        return query, np.where(is_decisive, FAILURES, (since > 0) * searches["count"][failed])
+        failed, query, since = failed[since > 0], query[since > 0], since[since > 0]
+        person, time, count = (searches[name][failed] for name in ("person", "time", "count"))
+        people = count_people(Rows(person, query, time, query, count), len(last_success))
+        return query, np.column_stack((count, people, since > STALE_MS))
 
-    failures = np.zeros(len(last_success), np.int64)
-    for query, weight in workers.map(count_failures, partitions):
-        np.add.at(failures, query, weight)
-    return failures >= FAILURES
+    tallies = np.zeros((len(last_success), 3), np.int64)
+    for query, counts in workers.map(count_failures, partitions):
+        np.add.at(tallies, query, counts)
+    failures, people, stale = tallies.T
+    always = (failures == totals.searches) & (failures > 0)
+    return np.asarray(always | (people >= np.where(stale, FAILING_PEOPLE - 1, FAILING_PEOPLE)))
