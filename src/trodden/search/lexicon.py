@@ -66,13 +66,13 @@ def compile_lexicon(log: "Log") -> Arrays:
         "offsets": offsets,
         "hash_key": hash_key,
         "hashes": hashes,
-        "slots": _fill_slots(hashes),
+        "slots": fill_slots(hashes),
         "people": queries.people.clip(max=2**31 - 1).astype(np.int32),
     }
 
 
 @kernel
-def _fill_slots(hashes: Hashes) -> Ints:
+def fill_slots(hashes: Hashes) -> Ints:
     slots = np.full(len(hashes) * 3 // 2 + 1, -1, np.int32)
     for query in range(len(hashes)):
         slot = np.int64(hashes[query] % np.uint64(len(slots)))

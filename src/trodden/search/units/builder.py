@@ -7,7 +7,7 @@ import numpy as np
 from trodden.arrays import Arrays, Bools, Floats, Ints
 from trodden.logs.log import Log
 from trodden.search.features import Feature
-from trodden.search.lexicon import _fill_slots
+from trodden.search.lexicon import fill_slots
 from trodden.search.units.outside import read_outside
 from trodden.search.units.phrases import Lists, Phrases, find_phrases, firsts_of, sum_by
 from trodden.search.units.segment import MAX_WORDS, UNSEEN, Table, segment_each
@@ -26,7 +26,7 @@ def compile_units(log: Log, built: dict[str, Arrays]) -> Arrays:
     size, shown = len(phrases.people), log.queries.shown
     arrays = {
         "hashes": phrases.hashes,
-        "slots": _fill_slots(phrases.hashes),
+        "slots": fill_slots(phrases.hashes),
         "weight": np.full(size, UNSEEN, np.float32),
         "is_name": np.zeros(size, bool),
     }

@@ -13,7 +13,7 @@ from trodden.logs.read.files import File
 from trodden.logs.read.options import ReadOptions
 from trodden.logs.read.tables import Column, read_table
 from trodden.logs.settings import Settings
-from trodden.search.lexicon import _fill_slots
+from trodden.search.lexicon import fill_slots
 from trodden.search.units.phrases import split_words
 from trodden.search.units.segment import MAX_WORDS, OUTSIDE, UNSEEN, hash_phrases
 from trodden.text.fold import fold
@@ -73,7 +73,7 @@ def read_outside(settings: Settings) -> Arrays:
     weight = np.log10((np.bincount(ids, counts) / enough).clip(min=10**UNSEEN))
     return {
         "hashes": hashes,
-        "slots": _fill_slots(hashes),
+        "slots": fill_slots(hashes),
         "weight": weight.astype(np.float32),
         "is_name": np.bincount(ids, is_title) > 0,
     }
