@@ -57,7 +57,7 @@ class Predictor:
 
         description, urls = describe(html, url), self._pages["urls"]
         wanted = np.uint64(url_hash(url))
-        place = min(np.searchsorted(urls, wanted), len(urls) - 1)
+        place = min(int(np.searchsorted(urls, wanted)), len(urls) - 1)
         past = self._pages["past"][place] * (1 if urls[place] == wanted else np.nan)
         return np.array([[*description.numbers, *description.similarities(ad), *past]], np.float32)
 

@@ -120,7 +120,7 @@ def _history(page: Ints, seconds: Floats, censored: Bools) -> tuple[Floats, Floa
     values = np.column_stack((np.ones(len(page)), np.log1p(seconds), bounced))[order]
     sums = np.concatenate((np.zeros((1, 3)), np.cumsum(values, axis=0)))
     starts = np.searchsorted(page[order], np.arange(page.max() + 2))
-    before = np.empty_like(values)
+    before = np.empty(values.shape)
     before[order] = sums[:-1] - sums[starts[page[order]]]
 
     def features(totals: Floats) -> Floats:

@@ -21,7 +21,7 @@ Levels = dict[int, list[str]]  # for each column of categories, its levels by ri
 def outcomes(y: Any) -> tuple[Bools, Floats]:
     """Events and times from a structured array, as scikit-survival's `Surv` makes."""
     y = np.asarray(y)
-    names = y.dtype.names or ()
+    names = list(y.dtype.names or ())
     if y.ndim != 1 or len(names) != 2 or y.dtype[0].kind != "b" or y.dtype[1].kind not in "fiu":
         raise InputError(
             "y must be a structured array of a boolean event and a time, such as "

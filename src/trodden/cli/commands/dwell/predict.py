@@ -30,12 +30,14 @@ def command(
     plot
         An image file for the survival curves of the first ten pages.
     """
+    from trodden.arrays import Floats
     from trodden.feed.dwell.reading import read_pages
     from trodden.feed.survival.plots import plot_curves
 
     predictor = trodden.open(model).dwell_predictor
     times = predictor.trees.periods[:, 2]
-    rows, curves = [], {}
+    rows = []
+    curves: dict[str, Floats] = {}
     for url, html in read_pages(pages):
         features = predictor.features(html, url, ad)
         found = predictor.predict(features, threshold, explain=False)
