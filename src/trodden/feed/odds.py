@@ -7,7 +7,7 @@ from trodden.feed.fm.table import sigmoid
 from trodden.feed.state import CLICKS, HALF_LIVES, VIEWS, Meta
 
 _BLEND_PRIOR_CLICKS = 30
-_CERTAINTY_KEPT = 0.9  # at each update, so that the coefficients can follow a drift
+_MEMORY = 5000  # held-out clicks, over which the coefficients follow a drift
 _RIDGE = 0.5
 
 
@@ -51,7 +51,7 @@ def calibrate(meta: Meta, inputs: Floats, clicked: Floats) -> None:
     """Logistic regression by Newton's method, whose prior is the last update's posterior."""
     ridge = _RIDGE * np.eye(inputs.shape[1])
     prior = np.array(meta.calibration or np.eye(len(ridge))[0])
-    precision = _CERTAINTY_KEPT * np.array(meta.certainty or 0 * ridge) + ridge
+    precision = np.exp(-clicked.sum() / _MEMORY) * np.array(meta.certainty or 0 * ridge) + ridge
 
     def cost(weights: Floats) -> float:
         odds, gap = inputs @ weights, weights - prior
