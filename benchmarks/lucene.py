@@ -1,6 +1,5 @@
 """Lucene's suggesters, in a JVM that stays warm between rounds."""
 
-import shutil
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from benchmarks.harness import WORK, UnavailableError
+from benchmarks.harness import conda
 
 OPENSEARCH = "opensearch=3.5"
 
@@ -55,11 +54,4 @@ def suggester(mode: Literal["prefix", "fuzzy"], counts: Path) -> Iterator[Sugges
 
 def opensearch() -> Path:
     """An environment with conda-forge's OpenSearch, which brings Lucene's jars and a JDK."""
-    home = WORK / "opensearch"
-    if not any(home.glob("conda-meta/opensearch-*.json")):
-        if not shutil.which("micromamba"):
-            raise UnavailableError("this needs micromamba on the PATH, to install Lucene and Java.")
-        install = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(home)]
-        if subprocess.call([*install, "--override-channels", "-c", "conda-forge", OPENSEARCH]):
-            raise UnavailableError(f"micromamba could not install {OPENSEARCH}.")
-    return home
+    return conda(OPENSEARCH)

@@ -3,11 +3,11 @@
 Names are imported on first use, so that `import trodden` and `trodden --help` stay quick.
 """
 
-from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from trodden.errors import Error, InputError, ModelError
+from trodden.lazy import exports
 
 if TYPE_CHECKING:
     from trodden.model import Model, block, build, forget, open, unblock, update
@@ -35,11 +35,4 @@ _HOMES = {
     **dict.fromkeys(("Model", "block", "build", "forget", "open", "unblock", "update"), "model"),
 }
 
-
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        globals()[name] = getattr(import_module(f"trodden.{_HOMES[name]}"), name)
-        return globals()[name]
-    if find_spec(f"trodden.{name}"):
-        return import_module(f"trodden.{name}")
-    raise AttributeError(f"module 'trodden' has no attribute {name!r}")
+__getattr__ = exports(__name__, _HOMES)

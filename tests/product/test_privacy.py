@@ -1,8 +1,10 @@
 """A rare query, an email address and a blocked phrase, planted where every feature looks."""
 
 import re
+import shutil
 import subprocess
 from datetime import datetime
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -10,6 +12,7 @@ import pytest
 import trodden
 from tests.support import serving, sessions
 from trodden.cli import main
+from trodden.demo.feed import READER
 
 SECRETS = re.compile("zebrafish|quokka|recalled", re.IGNORECASE)
 PLANTED = {"tent zebrafish": 2, "tent quokka@mail.example": 30, "tent recalled": 30}
@@ -81,3 +84,15 @@ def test_asking_for_a_rare_query_does_not_measure_it(site):
     model = trodden.open(site / "model")
     assert model.unit_strength("tent zebrafish") == model.unit_strength("tent never searched") == 0
     assert model.when("zebrafish") is None
+
+
+def test_a_blocked_phrase_leaves_the_feed_too(tmp_path):
+    shutil.copytree(Path(__file__).parent / "format-1/model", tmp_path, dirs_exist_ok=True)
+    model = trodden.open(tmp_path)
+    story = model.recommend(READER)[0]
+    phrases = [story.phrases[0], model.profile(READER).interests[0].text]
+    trodden.block(tmp_path, phrases)
+    model = trodden.open(tmp_path)
+    shown = repr([model.recommend(READER), model.profile(READER), model.rank([story.item])])
+    assert len(model.recommend(READER)) == 10
+    assert not any(phrase.lower() in shown.lower() for phrase in phrases)

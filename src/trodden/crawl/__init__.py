@@ -3,8 +3,9 @@
 Each name is imported on first use, so that extraction loads neither Scrapy nor Numba.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from trodden.lazy import exports
 
 if TYPE_CHECKING:
     from trodden.crawl.item import Item as Item
@@ -32,8 +33,4 @@ _HOMES = {
 }
 __all__ = list(_HOMES)
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = exports(__name__, _HOMES, extra="crawl")

@@ -3,10 +3,10 @@
 Names are imported on first use, so that serving a model never loads scikit-learn.
 """
 
-from importlib import import_module
 from typing import Any
 
 from trodden.errors import MissingExtraError
+from trodden.lazy import exports
 
 _HOMES = {
     "DivergenceError": "fm.table",
@@ -22,13 +22,4 @@ _HOMES = {
 }
 __all__ = list(_HOMES)
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'trodden.feed' has no attribute {name!r}")
-    try:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] in ("scipy", "selectolax", "sklearn"):
-            raise MissingExtraError("feed") from None
-        raise
+__getattr__ = exports(__name__, _HOMES, extra="feed")

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from trodden.feed.results import (
     Candidate,
@@ -40,14 +42,19 @@ class Recommending(ModelBase):
         without a `user` too. `at` gives the time of day, on the log's clock.
         """
         check_request("", k)
-        return self._recommender.recommend(as_visit(user, recent, device, section, at), k)
+        find = partial(self._recommender.recommend, as_visit(user, recent, device, section, at))
+        return self.gate.top(find, k, lambda found: "\n".join([found.title, *found.phrases]))
 
     def profile(self, user: Id | None = None, k: int = 10, *, recent: Iterable[Id] = ()) -> Profile:
         """A reader's `k` strongest interests, and up to `k` related ones."""
         from trodden.feed.profiles import profile
 
         check_request("", k)
-        return profile(self._recommender, as_visit(user, recent), k)
+        found, allows = profile(self._recommender, as_visit(user, recent), k), self.gate.allows
+        return Profile(
+            [interest for interest in found.interests if allows(interest.text)],
+            [other for other in found.related if allows(other.text) and allows(other.via or "")],
+        )
 
     def rank(
         self,
@@ -65,7 +72,8 @@ class Recommending(ModelBase):
         A candidate is an item id, or has the fields `item`, `bid`, `title` and `phrases`.
         """
         visit = as_visit(user, recent, device, section, at)
-        return self._recommender.rank(visit, as_candidates(candidates), threshold)
+        ranked = self._recommender.rank(visit, as_candidates(candidates), threshold)
+        return [one if self.gate.allows(one.title) else replace(one, title="") for one in ranked]
 
     def predict(self, rows: Sequence[Mapping[int, float]]) -> list[float]:
         """The values or probabilities that a saved estimator gives rows of {column: value}."""
