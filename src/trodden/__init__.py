@@ -3,8 +3,7 @@
 Names are imported on first use, so that `import trodden` and `trodden --help` stay quick.
 """
 
-from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from trodden.errors import Error, InputError, ModelError
 from trodden.lazy import exports

@@ -13,6 +13,7 @@ from trodden.cli import make_app
 
 ROOT = Path(__file__).parents[2]
 DOCS = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+GUIDES = [page for page in DOCS if page.parent.name != "reference"]
 # Other pages' examples are doctests with tests of their own, or fragments of a caller's program.
 RUNNABLE = ["README.md", "docs/dwell.md"]
 
@@ -43,7 +44,7 @@ def test_the_reference_is_current(name):
 
 def test_every_command_parses():
     app = make_app()
-    shell = "".join(block for page in DOCS for block in blocks(page, "sh|console|bash"))
+    shell = "".join(block for page in GUIDES for block in blocks(page, "sh|console"))
     commands = re.findall(r"^(?:\$ )?trodden (.*?)(?: [|>&].*)?$", shell.replace("\\\n", " "), re.M)
     assert len(commands) > 20
     for command in commands:

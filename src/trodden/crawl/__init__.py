@@ -3,7 +3,7 @@
 Each name is imported on first use, so that extraction loads neither Scrapy nor Numba.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from trodden.lazy import exports
 

@@ -3,9 +3,6 @@
 Names are imported on first use, so that serving a model never loads scikit-learn.
 """
 
-from typing import Any
-
-from trodden.errors import MissingExtraError
 from trodden.lazy import exports
 
 _HOMES = {
