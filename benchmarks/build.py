@@ -41,6 +41,7 @@ def run(bench: Bench) -> Iterator[Row]:
         )
     work = f"`trodden build`, {rows:,} generated rows, {rows // 10:,} queries"
     peer = "DuckDB counting queries, edges and pairs"
-    yield Row(work, ours.seconds, peer=peer, theirs=theirs.seconds, target=1 / 5)
+    # The goal is 5x for completions and related searches, and 8x with units, meanings and seasons.
+    yield Row(work, ours.seconds, peer=peer, theirs=theirs.seconds, target=1 / 8)
     yield Row("Peak memory", ours.peak_bytes, Unit.BYTES, target=4e9)
     yield Row("The same", ours.peak_bytes, Unit.BYTES, peer=peer, theirs=theirs.peak_bytes)

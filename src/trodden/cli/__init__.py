@@ -1,5 +1,6 @@
 """The `trodden` command: a thin door onto the library."""
 
+import io
 import logging
 import os
 import sys
@@ -26,6 +27,8 @@ def make_app() -> App:
 
 def main(arguments: list[str] | None = None) -> None:
     logging.getLogger("trodden").addHandler(logging.NullHandler())  # Commands print their own.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may not have every character.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         make_app()(arguments, exit_on_error=False)
         sys.stdout.flush()

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import methodcaller
@@ -12,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from trodden.arrays import Arrays, Hashes
+from trodden.arrays import Array, Arrays, Hashes
 from trodden.logs.cleaning.judge import judge
 from trodden.logs.cleaning.searches import find_bots
 from trodden.logs.database import connect
@@ -32,7 +32,7 @@ ROWS_PER_PARTITION = 12_000_000  # One partition is in memory at a time.
 
 @dataclass
 class Log:
-    """Builders reach the searches through `count` and `map` only, so they work at any scale.
+    """Builders reach the searches through these methods only, so they work at any scale.
 
     A result must depend neither on the number of partitions nor on the values of hashes, which
     change with the folder's secret.
@@ -53,7 +53,15 @@ class Log:
 
         What the function closes over is sent along, so it should not close over the log.
         """
-        return list(self.workers.map(function, self.partitions))
+        return list(self.stream(function))
+
+    def stream(self, function: Callable[[Partition], T]) -> Iterator[T]:
+        """Like `map`, for results that are too large to hold for all partitions at once."""
+        return self.workers.map(function, self.partitions)
+
+    def total(self, function: Callable[[Partition], Array]) -> Array:
+        """The sum of an array from each partition."""
+        return reduce(np.add, self.stream(function))
 
     def count(
         self, sql: str, by: Sequence[str], having: str = "true", **tables: pa.Table

@@ -1,6 +1,6 @@
 """Finding the endings that enough people have used."""
 
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -33,15 +33,20 @@ def compile_endings(log: Log, cut: int) -> tuple[Arrays, Ints]:
     )
     numbered = pa.array(hashes).dictionary_encode()  # in order of first use
     number = numbered.indices.to_numpy()
-    count = partial(_count, number, starts, len(numbered.dictionary), cut)
-    totals = reduce(np.add, log.map(count))
+    del hashes, numbered
+    # Most phrases cannot reach the floor, whoever searched them. They share row 0 of the counts.
+    most_people = np.bincount(number, np.repeat(queries.people, np.diff(starts)))
+    hopeful = np.flatnonzero(most_people >= log.settings.min_users)
+    row_of = np.zeros(len(most_people), np.int32)
+    row_of[hopeful] = np.arange(1, len(hopeful) + 1)
+    totals = log.total(partial(_count, row_of[number], starts, len(hopeful) + 1, cut))[1:]
     weights = np.where(totals[:, :2] >= log.settings.min_users, totals[:, :2], 0)
     weights += (weights > 0) * totals[:, 2:] * int(WHOLE - 1)
 
     kept = np.flatnonzero(weights[:, 0])
     kept = kept[np.argsort(-weights[kept, 0], kind="stable")[:MAX_ENDINGS]]
     # Spell each as the most popular query that has it does.
-    first_use = np.maximum.accumulate(number).searchsorted(kept)
+    first_use = np.maximum.accumulate(number).searchsorted(hopeful[kept])
     query = starts.searchsorted(first_use, side="right") - 1
     place = first_use - starts[query]
     keys = pa.array(_cut_out(queries.keys.take(query), place), pa.string())

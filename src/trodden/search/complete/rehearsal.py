@@ -42,7 +42,7 @@ def later_part(log: Log) -> Later | None:
     if log.span is None:
         return None
     edges = np.linspace(log.span[0], log.span[1] + 1, _BINS + 1).astype(np.int64)
-    before = np.cumsum([0, *np.sum(log.map(partial(_histogram, edges)), axis=0)])
+    before = np.cumsum([0, *log.total(partial(_histogram, edges))])
     edge = before.searchsorted(EARLIER_SHARE * before[-1])
     later = int(before[-1] - before[edge])
     return Later(int(edges[edge]), later) if later >= _LEAST else None

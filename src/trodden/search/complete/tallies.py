@@ -35,7 +35,7 @@ def tally(log: Log, until: int) -> Tallies:
     oldest, newest = log.span or (0, 0)
     half_life = float(np.clip((newest - oldest) * 2 / 3, 3 * DAY, 45 * DAY))
     count = partial(_tally, log.queries.shown, until, min(until, newest), half_life)
-    return Tallies(*(np.sum(log.map(count), axis=0) / _ONE).T)
+    return Tallies(*(log.total(count) / _ONE).T)
 
 
 def stored_signals(tallies: Tallies) -> Array:

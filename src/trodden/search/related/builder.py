@@ -28,7 +28,9 @@ def compile_related(log: Log, built: dict[str, Arrays]) -> Arrays:
         clicks = log.map(count_clicks)
         pages, arrays = number_pages(log, clicks)
         weights = aside.submit(fit_blend, log, sample.result(), pages, postings.result())
-        arrays |= compile_graph(log, clicks, pages) | compile_backoff(log, sample.result(), pages)
+        arrays |= compile_graph(log, clicks, pages)
+        del clicks
+        arrays |= compile_backoff(log, sample.result(), pages)
     arrays |= _lead_senses(built.get("meanings"), log.queries.shown).to_store("senses")
     return arrays | postings.result() | sessions.result() | {"blend_weights": weights.result()}
 

@@ -68,7 +68,7 @@ def count_uses(log: Log, held: Lists, terms: int, first_day: int, days: int) -> 
     """
     people, parts = np.zeros((2, terms * days), np.float32)
     count = partial(_uses, held=held, terms=terms, first_day=first_day, days=days)
-    for cells, found in log.map(count):
+    for cells, found in log.stream(count):
         people[cells] += found[:, 0]
         parts[cells] += found[:, 1]
     few = people < max(log.settings.min_users, _CROWD)

@@ -155,18 +155,17 @@ def are_public(log: Log, held: Lists, size: int) -> Bools:
     public[held.values[np.repeat(log.queries.people >= floor, np.diff(held.firsts))]] = True
     doubtful = held.where(~public[held.values])
     if len(doubtful.values):
-        counts = log.map(partial(_count_in_partition, held=doubtful, size=size))
+        known, by_unknown = log.total(partial(_count_in_partition, held=doubtful, size=size))
         # Rows by an unknown person are in every partition, and all could be one person's.
-        by_unknown = np.any([each for _, each in counts], axis=0)
-        public |= sum(known for known, _ in counts) + by_unknown >= floor
+        public |= known + (by_unknown > 0) >= floor
     return public
 
 
-def _count_in_partition(partition: Partition, held: Lists, size: int) -> tuple[Ints, Bools]:
+def _count_in_partition(partition: Partition, held: Lists, size: int) -> Ints:
     searches = partition.columns("searches")
     rows = np.flatnonzero((np.diff(held.firsts) > 0)[searches["query"]])
     person, query, people = (searches[name][rows] for name in ("person", "query", "people"))
-    return _count_people(person, query, people, held, size)
+    return np.stack(_count_people(person, query, people, held, size))
 
 
 @kernel
