@@ -13,6 +13,7 @@ from trodden.text.fold import fold
 from trodden.text.phrases import tokens
 
 try:
+    from trodden.crawl.markup.limits import PageError as PageError
     from trodden.crawl.markup.page import Page, join
 except MissingExtraError:
     raise MissingExtraError("feed") from None

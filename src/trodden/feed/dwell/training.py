@@ -10,9 +10,8 @@ import pyarrow as pa
 
 from trodden import feed
 from trodden.arrays import Array, Bools, Floats, Ints
-from trodden.crawl.markup.limits import PageError
 from trodden.errors import InputError
-from trodden.feed.dwell.features import AD_NAMES, NAMES, PAGE_NAMES, PAST_NAMES, describe
+from trodden.feed.dwell.features import AD_NAMES, NAMES, PAGE_NAMES, PAST_NAMES, PageError, describe
 from trodden.feed.dwell.predictor import PART, Report, check_threshold, url_hash
 from trodden.feed.dwell.reading import read_pages, read_views
 from trodden.logs.events import Tally
