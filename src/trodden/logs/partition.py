@@ -7,7 +7,7 @@ from tempfile import NamedTemporaryFile
 import numpy as np
 import pyarrow as pa
 
-from trodden.arrays import Array, Arrays, Ints
+from trodden.arrays import Array, Arrays, Ints, read_only
 from trodden.logs.database import connect
 
 TABLES = ("searches", "clicks")
@@ -40,8 +40,8 @@ class Partition:
 
     def columns(self, table: str) -> Arrays:
         return {
-            path.suffixes[0][1:]: np.asarray(np.load(path, mmap_mode="r"))
-            for path in sorted(self.folder.glob(f"{table}.*.npy"))
+            path.suffixes[0][1:]: _map(path, np.dtype(path.suffix[1:]))
+            for path in sorted(self.folder.glob(f"{table}.*.*"))
         }
 
     def sql(self, query: str, **tables: pa.Table) -> pa.Table:
@@ -60,8 +60,8 @@ class Partition:
         for name, column in columns.items():
             # A task that is run twice must not disturb a reader of its first run.
             with NamedTemporaryFile(dir=self.folder, delete=False) as file:
-                np.save(file.file, column)
-            Path(file.name).replace(self.folder / f"{table}.{name}.npy")
+                file.write(np.ascontiguousarray(column).data)
+            Path(file.name).replace(self.folder / f"{table}.{name}.{column.dtype.name}")
 
     def renumber(self, ids: Ints) -> None:
         """Give the tables their query ids."""
@@ -71,3 +71,10 @@ class Partition:
             "searches", query=lookup[numbers["searches"]], previous=lookup[numbers["previous"]]
         )
         self.save("clicks", query=lookup[numbers["clicks"]])
+
+
+def _map(path: Path, dtype: np.dtype[np.generic]) -> Array:
+    """Not `np.load`: it parses a header with `ast`, which is not thread-safe in Python 3.11."""
+    if not path.stat().st_size:
+        return read_only(np.empty(0, dtype))
+    return np.asarray(np.memmap(path, dtype, mode="r"))
