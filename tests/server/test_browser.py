@@ -206,5 +206,7 @@ def test_algolias_autocomplete_plug_in(page, embed, demo_server, demo_model):
     field.fill("new y")
     expect(options).to_have_text(expected)
     options.nth(1).click()
+    expect(field).to_have_value(expected[1])  # Typing any sooner races the closing of the list.
+    expect(options).to_have_count(0)
     field.fill("new y")
     expect(options).to_have_text([expected[1], expected[0], *expected[2:]])
