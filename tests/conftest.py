@@ -1,4 +1,5 @@
 import itertools
+import logging
 
 import pyarrow as pa
 import pytest
@@ -49,6 +50,29 @@ def demo_server(demo_model):
     """An HTTP client of a real server on the demo's model."""
     with serving(demo_model.folder) as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def shared_cluster():
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        scheduler_kwargs={"dashboard": False},
+        dashboard_address="127.0.0.1:0",
+        worker_dashboard_address="127.0.0.1:0",
+        silence_logs=logging.CRITICAL,
+    ) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def cluster(shared_cluster):
+    """A real scheduler and two worker processes. One that an earlier test killed is back."""
+    shared_cluster.wait_for_workers(2, timeout=120)
+    return shared_cluster
 
 
 @pytest.fixture

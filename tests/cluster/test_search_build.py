@@ -5,23 +5,10 @@ import time
 
 import pyarrow.parquet as pq
 import pytest
-from distributed import LocalCluster
 
 import trodden
 from tests.support import free_port, run
 from trodden.logs import log as log_module
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    with LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        worker_dashboard_address="127.0.0.1:0",
-    ) as cluster:
-        yield cluster
 
 
 @pytest.fixture

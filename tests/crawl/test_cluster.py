@@ -1,27 +1,12 @@
 import os
 import signal
 
-import pytest
-from distributed import Client, LocalCluster
+from distributed import Client
 
 from tests.crawl.sites import Reply, catalogue, page
 from trodden.crawl import Options, Policy
 from trodden.crawl.live.addresses import Guard
 from trodden.crawl.live.plan import Plan
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    with LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        scheduler_kwargs={"dashboard": False},
-        dashboard_address="127.0.0.1:0",
-        worker_dashboard_address="127.0.0.1:0",
-        silence_logs=50,
-    ) as cluster:
-        yield cluster
 
 
 def split_sites(serve, count):

@@ -5,39 +5,32 @@ import signal
 
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client
 
 import trodden
 from trodden.demo.feed import generate
-from trodden.feed import cluster, preparing, train
+from trodden.feed import cluster as distributed_rounds
+from trodden.feed import preparing, train
 from trodden.feed.state import State
 
 FEED = generate(impressions=2000, readers=100, stories=120)
 
 
-@pytest.fixture(scope="module")
-def client():
-    with (
-        LocalCluster(
-            n_workers=3,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            worker_dashboard_address="127.0.0.1:0",
-        ) as workers,
-        Client(workers, set_as_default=False) as client,
-    ):
+@pytest.fixture
+def client(cluster):
+    with Client(cluster, set_as_default=False) as client:
         yield client
 
 
 @pytest.fixture
 def trained(tmp_path, monkeypatch):
     monkeypatch.setattr(preparing, "BATCH_EVENTS", 2500)
-    monkeypatch.setattr(cluster, "_PIECE_ROWS", 100)
+    monkeypatch.setattr(distributed_rounds, "_PIECE_ROWS", 100)
 
-    def trained(name, events=slice(12_000), **settings):
+    def trained(name, events=slice(12_000), workers=2, **settings):
         log = FEED.events.drop_columns("dwell")[events]
-        report = train(log, tmp_path / name, items=FEED.items, workers=2, max_passes=3, **settings)
+        settings |= {"items": FEED.items, "workers": workers, "max_passes": 3}
+        report = train(log, tmp_path / name, **settings)
         return State.read(trodden.open(tmp_path / name).snapshot).table, report
 
     return trained
@@ -55,12 +48,12 @@ def test_a_cluster_gives_the_local_model_and_its_update(client, trained):
 
 @pytest.mark.parametrize("victim", ["worker", "shard"])
 def test_a_process_killed_in_mid_round_changes_nothing(client, trained, monkeypatch, victim):
-    client.wait_for_workers(3, timeout=120)
     pids, submit, submitted, held = client.run(os.getpid), client.submit, [], {}
+    shard_count = 2 if victim == "shard" else 1  # which leaves a worker without a shard
 
     def submit_and_kill(function, *args, **options):
         future = submit(function, *args, **options)
-        if function is cluster.learn_batch:
+        if function is distributed_rounds.learn_batch:
             submitted.append(future)
             if len(submitted) == 7:  # in the second pass, with its first task under way
                 shards = args[1].value[0].addresses
@@ -73,8 +66,8 @@ def test_a_process_killed_in_mid_round_changes_nothing(client, trained, monkeypa
         return sum(len(actor.table) for actor in dask_worker.state.actors.values())
 
     monkeypatch.setattr(client, "submit", submit_and_kill)
-    table, report = trained("cluster", cluster=client)
-    assert np.array_equal(table, trained("local")[0])
-    assert sorted(held.values()) == [0, len(table) // 2, (len(table) + 1) // 2]
+    table, report = trained("cluster", cluster=client, workers=shard_count)
+    assert np.array_equal(table, trained("local", workers=shard_count)[0])
+    assert sum(held.values()) == len(table) and max(held.values()) == -(-len(table) // shard_count)
     assert victim == "worker" or report.recoveries > 0
     assert client.run(os.getpid) != pids

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import LocalCluster
 from sklearn.model_selection import cross_val_score
 
 import trodden
@@ -96,14 +95,10 @@ def test_categories_and_missing_values_carry_signal():
         forest.predict(probe[["size", "kind"]])
 
 
-def test_threads_and_a_cluster_grow_the_same_forest():
+def test_threads_and_a_cluster_grow_the_same_forest(cluster):
     X, y = exponential(0)
-    options = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **options) as cluster:
-        ways = [{"n_jobs": 1}, {"n_jobs": 2}, {"cluster": cluster.scheduler_address}]
-        one, *others = (
-            SurvivalForest(8, random_state=3, **way).fit(X, y).predict(X) for way in ways
-        )
+    ways = [{"n_jobs": 1}, {"n_jobs": 2}, {"cluster": cluster.scheduler_address}]
+    one, *others = (SurvivalForest(8, random_state=3, **way).fit(X, y).predict(X) for way in ways)
     assert all((one == other).all() for other in others)
 
 
