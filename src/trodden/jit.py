@@ -35,7 +35,7 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
         return function
     from numba import njit
 
-    options = {"nogil": True, "error_model": "numpy", **options}
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
     try:
         return njit(cache=True, **options)(function)
     except RuntimeError:  # A read-only install with no writable cache folder.

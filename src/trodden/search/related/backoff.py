@@ -5,12 +5,11 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from trodden.arrays import Array, Arrays, Floats, Hashes, Ints
+from trodden.arrays import Array, Arrays, Floats, Hashes, Ints, runs, spans, starts_of
 from trodden.logs.log import Log
 from trodden.logs.partition import Partition
 from trodden.logs.people import NOBODY, UNKNOWN
 from trodden.search.related.clicks import Pages
-from trodden.search.related.edges import runs, spans, starts_of
 from trodden.search.related.mixture import fit_weights
 from trodden.search.related.personal import BANDS, CLICK, LEVELS, MOST_PAGES, QUERY_SALT, SHARED
 

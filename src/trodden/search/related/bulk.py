@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from trodden.arrays import Floats, Ints, signed
+from trodden.arrays import Floats, Ints, signed, spans, starts_of
 from trodden.cluster import connect
 from trodden.errors import ModelError
 from trodden.jit import kernel
@@ -19,7 +19,7 @@ from trodden.search.index import PART, SearchIndex
 from trodden.search.lexicon import key_span
 from trodden.search.related.blend import guesses
 from trodden.search.related.choice import choose
-from trodden.search.related.edges import Edges, spans, starts_of
+from trodden.search.related.edges import Edges
 from trodden.search.related.evidence import Evidence, Taste
 from trodden.search.related.methods import Walk, plan_on_clicks
 from trodden.search.related.reader import Relater

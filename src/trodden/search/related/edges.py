@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trodden.arrays import Array, Arrays, Bools, Floats, Hashes, Ints, read_only
+from trodden.arrays import Array, Arrays, Bools, Floats, Hashes, Ints, read_only, starts_of
 from trodden.jit import kernel
 
 EDGE = np.dtype([("node", "<i4"), ("chance", "<f4")])
@@ -60,27 +60,6 @@ def sort_into_lists(keys: Hashes, lists: Ints, starts: Ints) -> Hashes:
     for long in np.flatnonzero(np.diff(starts) >= _LONG_LIST):
         keys[starts[long] : starts[long + 1]].sort()
     return keys
-
-
-def starts_of(lengths: Ints) -> Ints:
-    return np.concatenate(([0], np.cumsum(lengths)), dtype=np.int64)
-
-
-def spans(starts: Ints, lengths: Ints) -> Ints:
-    """The positions in each span, end to end.
-
-    >>> spans(np.array([7, 2]), np.array([2, 3])).tolist()
-    [7, 8, 2, 3, 4]
-    """
-    before = starts_of(lengths)
-    return np.arange(before[-1]) + np.repeat(starts - before[:-1], lengths)
-
-
-def runs(keys: Array) -> Ints:
-    """Where each run of equal keys starts, and then where the last one ends."""
-    changes = np.ones(len(keys) + 1, bool)
-    changes[1:-1] = keys[1:] != keys[:-1]
-    return np.flatnonzero(changes)
 
 
 @kernel(_nrt=False)

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
+from trodden.arrays import spans, starts_of
 from trodden.search.related.edgelist import EdgeList
-from trodden.search.related.edges import spans, starts_of
 from trodden.text.fold import fold
 
 # A phrase must recur to be one. Hitting time favours the rare, and would list every accident.

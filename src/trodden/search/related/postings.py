@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from trodden.arrays import Arrays, Hashes, Ints, signed
+from trodden.arrays import Arrays, Hashes, Ints, runs, signed, spans, starts_of
 from trodden.jit import kernel
 from trodden.search.lexicon import Lexicon, key_span
-from trodden.search.related.edges import EDGE, Edges, runs, spans, starts_of
+from trodden.search.related.edges import EDGE, Edges
 from trodden.search.related.wording import stems, terms
 
 LONGEST = 256  # Only so many queries are kept for a term, the most popular first.

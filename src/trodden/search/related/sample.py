@@ -9,11 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from trodden.arrays import Array, Arrays, Bools, Floats, Hashes
+from trodden.arrays import Array, Arrays, Bools, Floats, Hashes, runs
 from trodden.logs.log import Log
 from trodden.logs.partition import Partition
 from trodden.logs.people import UNKNOWN
-from trodden.search.related.edges import runs
 
 MOST_SEARCHES = 400_000
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trodden.arrays import Hashes, Ints
-from trodden.search.related.edges import runs, sort_into_lists
+from trodden.arrays import Hashes, Ints, runs
+from trodden.search.related.edges import sort_into_lists
 
 Tally = tuple[Hashes, Ints]  # distinct keys in order, and their totals
 

@@ -5,9 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from trodden.arrays import Hashes
+from trodden.arrays import Hashes, spans
 from trodden.errors import ModelError
-from trodden.search.related.edges import spans
 from trodden.search.related.reader import Relater
 from trodden.search.related.walker import Walker
 from trodden.search.suggestion import Suggestion
