@@ -196,6 +196,51 @@ def test_ids_and_rare_items_stay_private_and_a_user_can_be_forgotten(tmp_path):
     assert len(State.read(trodden.open(tmp_path).snapshot).users.history) == 2
 
 
+def test_a_wrong_clock_changes_nothing(tmp_path):
+    stray = clicks(("reader-1", "story-1"), start=datetime(2099, 1, 1))
+    train(CLICKS_ONLY, tmp_path / "clean")
+    report = train([CLICKS_ONLY, stray], tmp_path / "stray")
+    assert report.skipped == train(stray, tmp_path / "stray", update=True).skipped
+    assert report.skipped == {"a time in the future": 1}
+    assert (
+        trodden.open(tmp_path / "stray").recommend() == trodden.open(tmp_path / "clean").recommend()
+    )
+
+
+def test_an_update_without_times_does_not_shut_out_the_next_day(tmp_path):
+    log = clicks(*[("ada", f"story-{n}") for n in range(20)])
+    train(log, tmp_path)
+    train(log.drop_columns("time"), tmp_path, update=True)
+    next_day = clicks(("ada", "new"), start=NOON + timedelta(days=1))
+    assert train(next_day, tmp_path, update=True).events == 1
+
+
+def test_an_update_takes_a_higher_floor_and_a_block_covers_ids(tmp_path):
+    readers = {"/news/garden-party": 3, "/news/rain": 4, "/news/sun": 4}
+    train(clicks(*[(f"u{n}", item) for item in readers for n in range(readers[item])]), tmp_path)
+    assert len(trodden.open(tmp_path).recommend()) == 3
+    train([], tmp_path, update=True, min_users=4)
+    trodden.block(tmp_path, "rain")
+    assert items_of(trodden.open(tmp_path).recommend()) == ["/news/sun"]
+    with pytest.raises(trodden.InputError, match="rank 16"):
+        train([], tmp_path, update=True, rank=8)
+
+
+def test_subfolders_are_read_and_an_empty_cell_is_no_click(tmp_path):
+    files = {
+        "day=1/part-0.csv": "user,item,clicked\nada,a,1\nada,b,\nada,c,\n",
+        "day=1/_SUCCESS": "",
+        "day=2/part-0.csv": "user,item,clicked\nbob,a,\nbob,b,1\n",
+        "items/part-0.csv": "item,phrases\na,tea\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    for _ in range(2):  # The second time, the folder holds a model too.
+        report = train(tmp_path, tmp_path / "model")
+        assert (report.events, report.clicks, report.phrases) == (5, 2, 1)
+
+
 def test_the_same_log_gives_the_same_model(model, tmp_path):
     train(FEED.events, tmp_path, items=FEED.items, users=FEED.users)
     assert trodden.open(tmp_path).recommend("reader-2") == model.recommend("reader-2")

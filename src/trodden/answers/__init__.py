@@ -7,13 +7,12 @@
 import logging
 from collections.abc import Callable
 from importlib.util import find_spec
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from trodden.answers.shapes import LEXICAL_NOTICE, Answer, Ranked, Report, Scored, Span
 from trodden.answers.threads import Reply, Thread
 from trodden.errors import InputError, MissingExtraError
+from trodden.store.remote import Location, writable
 
 if TYPE_CHECKING:
     from trodden.answers.archives import Archives
@@ -31,7 +30,7 @@ def require_extra() -> None:
 
 def build(
     archives: "Archives",
-    folder: str | PathLike[str],
+    folder: Location,
     *,
     progress: Callable[[str], None] = logger.info,
     **settings: Any,
@@ -48,7 +47,8 @@ def build(
     if unknown := sorted(settings.keys() - Settings.__struct_fields__):
         known = ", ".join(Settings.__struct_fields__)
         raise InputError(f"There is no setting {unknown[0]!r}. The settings are {known}.")
-    report = builder.build(archives, Path(folder), Settings(**settings), progress)
+    with writable(folder) as local:
+        report = builder.build(archives, local, Settings(**settings), progress)
     if report.encoder is None:
         logger.warning(LEXICAL_NOTICE)
     return report

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from trodden.arrays import Arrays, Bools, Ints, read_only
+from trodden.arrays import Arrays, Bools, Ints, read_only, starts_of
 from trodden.feed import odds
 from trodden.feed.fm.table import WEIGHT, Rows, column, factors, sparse_rows
 from trodden.feed.ledger import Numbering
@@ -17,7 +17,7 @@ from trodden.feed.state import (
     Items,
     Phrases,
     State,
-    spans,
+    entries_of,
 )
 from trodden.jit import kernel
 from trodden.text.fold import fold
@@ -45,7 +45,7 @@ def extend(
     lengths = np.array([*np.diff(old.phrase_starts), 0, *map(len, lists)], np.int64)
     source = np.minimum(np.arange(count), len(old))  # in the old lists, an empty one, then the new
     source[numbers] = len(old) + 1 + np.arange(len(lists))
-    positions, kept = spans(np.r_[0, np.cumsum(lengths)], source)
+    positions, kept = entries_of(starts_of(lengths), source)
     pooled = np.concatenate([old.phrases, np.array([p for each in lists for p in each], np.int32)])
 
     is_listed, arrived = np.pad(old.listed, (0, added)), np.r_[old.arrived, np.full(added, NEVER)]
@@ -60,7 +60,7 @@ def extend(
         *_updated(old.titles, count, titles),
         listed=is_listed,
         arrived=arrived,
-        phrase_starts=np.r_[0, np.cumsum(kept)],
+        phrase_starts=starts_of(kept),
         phrases=pooled[positions],
         trends=np.insert(old.trends, np.full(added, len(old)), 0, axis=0),
         dwell=np.pad(old.dwell, ((0, added), (0, 0))),

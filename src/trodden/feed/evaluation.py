@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trodden.arrays import Floats, Ints
+from trodden.arrays import Floats, Ints, starts_of
 from trodden.errors import InputError
 from trodden.feed.fm.table import check_number
 from trodden.feed.metrics import Evaluation, Scorecard
@@ -58,9 +58,7 @@ class Timeline:
             self.clicked = self.clicked & ~(ratings < np.nanmean(ratings))
         reads = np.flatnonzero(self.read)
         self._by_user = reads[np.argsort(self.users[reads], kind="stable")]
-        self._starts = np.r_[
-            0, np.cumsum(np.bincount(self.users[reads], minlength=len(users.dictionary)))
-        ]
+        self._starts = starts_of(np.bincount(self.users[reads], minlength=len(users.dictionary)))
 
     def earlier(self, event: int) -> Ints:
         """What this event's user had read by then, as events."""

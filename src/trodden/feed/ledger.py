@@ -1,5 +1,6 @@
 """A log's events as numbers, in a database that can sort more of them than memory holds."""
 
+import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from trodden.text.strings import pack
 
 SEEN = -2  # the outcome of a low rating: no interest, and no reason to show the item again
 _UNTIMED_SPAN = 30 * 24 * HOUR
+_STRAY_SHARE = 0.01  # of the times. With more in the future, the whole log's clock is ahead.
 _CLICK_FOLLOWS = HOUR // 2  # at most, when a view and its click are logged as two events
 
 
@@ -84,12 +86,14 @@ class Ledger:
         if not self._lines and base.meta.report is None:
             skipped = "".join(f" Skipped {n:,}: {why}." for why, n in log.tally.skipped.items())
             raise InputError(f"The log has no events.{skipped}")
+        if strays := self._drop_strays():
+            log.tally.skipped["a time in the future"] += strays
         self.liked_from = base.meta.liked_from
         if self.liked_from is None:
             self.liked_from = self._one("SELECT avg(rating) FROM log")[0]
         self._define_events()
         self.count, self.newest = self._one("SELECT count(*), max(time) FROM events")
-        if repeats := self._lines - self.count:
+        if repeats := self._lines - strays - self.count:
             log.tally.skipped["already learned, or the view before a click"] += repeats
         self.described = [
             (self.people(batch["user"]), self._settings(batch, TRAITS)) for batch in log.users()
@@ -129,8 +133,10 @@ class Ledger:
             hours = pc.hour(pc.coalesce(*(batch[n] for n in ("local_time", "time") if n in names)))
             batch = batch.append_column("daypart", pc.divide(hours, HOURS_PER_DAYPART))
         else:  # The order of such a file means nothing, so scatter it.
-            scattered = (lines * (np.sqrt(5) - 1) / 2 % 1 * _UNTIMED_SPAN).astype(np.int64)
-            columns["time"] = max(self._base.meta.newest, 0) + 1 + scattered
+            meta = self._base.meta
+            span = meta.refresh * HOUR if meta.report else _UNTIMED_SPAN
+            scattered = (lines * (np.sqrt(5) - 1) / 2 % 1 * span).astype(np.int64)
+            columns["time"] = max(meta.newest, 0) + 1 + scattered
         if "action" in names:
             columns["from_action"] = np.ones(len(batch), bool)
         for role in SETTINGS + TRAITS:
@@ -145,6 +151,16 @@ class Ledger:
             if role in batch.schema.names:
                 numbers[:, n] = self.settings.number_column(batch[role], role)
         return numbers
+
+    def _drop_strays(self) -> int:
+        """One wrong clock would make every trend look old, in this run and in all later ones."""
+        tomorrow = max(int(time.time() * 1000), self._base.meta.newest) + 24 * HOUR
+        (strays,) = self._one(f"SELECT count(*) FROM log WHERE time > {tomorrow}")
+        leaves_nothing = strays == self._lines and self._base.meta.report is None
+        if not strays or leaves_nothing or strays > max(1, _STRAY_SHARE * self._lines):
+            return 0
+        self._database.execute(f"DELETE FROM log WHERE time > {tomorrow}")
+        return int(strays)
 
     def _define_events(self) -> None:
         database, known = self._database, self._base.users
@@ -172,7 +188,8 @@ class Ledger:
             "SELECT bool_or(NOT clicked), bool_or(coalesce(clicked, true)) FROM log"
         )
         if not clicks and self._base.meta.report is None:
-            raise InputError("No event in the log is a click. If all are, pass --column action=.")
+            role = "action" if "action" in self._kinds else "clicked"
+            raise InputError(f"No event in the log is a click. If all are, pass --column {role}=.")
         database.execute(f"""
             CREATE VIEW events AS
             SELECT line, user, item, time, {", ".join(SETTINGS + TRAITS)},

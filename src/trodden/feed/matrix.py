@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from trodden.arrays import Array
+from trodden.arrays import Array, starts_of
 from trodden.errors import InputError
 from trodden.feed.read.columns import SETTINGS, TRAITS
 from trodden.feed.read.items import read_items
@@ -51,7 +51,7 @@ def load_matrix(
     blocks, names = {}, []
     for role, values in fields.items():
         encoded = values.combine_chunks().dictionary_encode()
-        starts = np.r_[0, np.cumsum(encoded.is_valid().to_numpy(zero_copy_only=False))]
+        starts = starts_of(encoded.is_valid().to_numpy(zero_copy_only=False))
         blocks[role] = _block(encoded.drop_null(), starts, np.ones(len(values)))
         names += [f"{role}={value}" for value in encoded.dictionary.to_pylist()]
     if side_features and (listed := read_items(log, min_users=3)):

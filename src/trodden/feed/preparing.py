@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from trodden.arrays import Array, Bools, Floats, Ints
+from trodden.arrays import Array, Bools, Floats, Ints, spans, starts_of
 from trodden.feed import catalogue, odds
 from trodden.feed.fm.descent import CLICK, Choices
 from trodden.feed.fm.rounds import BATCH_EVENTS, Batch, make_batch
@@ -21,7 +21,6 @@ from trodden.feed.state import (
     SETTINGS,
     State,
     Users,
-    spans,
 )
 
 _HELD_SHARE, _HELD_MOST = 0.1, 100_000
@@ -57,14 +56,12 @@ def grown_users(base: Users, ledger: Ledger, spool: Spool) -> tuple[Users, Ints]
     """The base's users and the log's, with room in their histories, and where each is filled to."""
     keys, added = ledger.user_keys, len(ledger.user_keys) - len(base)
     lengths = np.pad(np.diff(base.starts), (0, added))
-    starts = np.r_[0, np.cumsum(lengths + ledger.history_lengths())]
+    starts = starts_of(lengths + ledger.history_lengths())
     history = spool.on_disk((int(starts[-1]),), np.int32)
     for first in range(0, len(base), _CHUNK):
-        chosen = np.arange(first, min(first + _CHUNK, len(base)))
-        positions, counts = spans(base.starts, chosen)
-        history[positions + np.repeat(starts[chosen] - base.starts[chosen], counts)] = base.history[
-            positions
-        ]
+        old = base.starts[first : first + _CHUNK + 1]
+        places = spans(starts[first:][: len(old) - 1], np.diff(old))
+        history[places] = base.history[old[0] : old[-1]]
     users = Users(
         keys,
         np.argsort(keys),

@@ -6,7 +6,7 @@ from trodden.arrays import Floats
 from trodden.feed.fm.table import factors, sigmoid
 from trodden.feed.results import Interest, Profile, Visit
 from trodden.feed.serving import Recommender, top
-from trodden.feed.state import ITEM_ROWS, PHRASE_ROWS, spans
+from trodden.feed.state import ITEM_ROWS, PHRASE_ROWS, entries_of
 
 _HALF_LIFE = 100  # clicks
 _CLOSE = 0.5  # the least cosine between an interest and one that it expands to
@@ -21,7 +21,7 @@ def profile(model: Recommender, visit: Visit, k: int) -> Profile:
     """
     state, reader = model.state, model.reader(visit)
     read = reader.history[reader.history >= 0][-10 * _HALF_LIFE :]
-    positions, lengths = spans(state.items.phrase_starts, read)
+    positions, lengths = entries_of(state.items.phrase_starts, read)
     if not len(positions):
         return Profile([], [])
     recency = np.repeat(0.5 ** (np.arange(len(read))[::-1] / _HALF_LIFE), lengths)

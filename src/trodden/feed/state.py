@@ -6,7 +6,7 @@ from typing import Any, Self
 import msgspec
 import numpy as np
 
-from trodden.arrays import Array, Arrays, Bools, Bytes, Floats, Hashes, Ints
+from trodden.arrays import Array, Arrays, Bools, Bytes, Floats, Hashes, Ints, spans, starts_of
 from trodden.feed.fm.table import Rows, sparse_rows
 from trodden.store.reading import Snapshot
 from trodden.store.writing import Draft
@@ -114,9 +114,9 @@ class Report(msgspec.Struct, kw_only=True):
 
 
 class Meta(msgspec.Struct, kw_only=True):
-    rank: int
-    min_users: int
-    refresh: float  # hours from one update to the next
+    rank: int = 16
+    min_users: int = 3
+    refresh: float = 1.0  # hours from one update to the next
     newest: int = NEVER
     liked_from: float | None = None  # the lowest rating that counts as a click
     blend: list[float] = []  # the share of each half-life in what is popular now
@@ -143,7 +143,7 @@ class State:
     def bounds(self) -> Ints:
         """Where each of the table's sections starts, and where the last ends."""
         sections = self.settings, *(self.phrases, self.items) * 2, self.users
-        return np.cumsum([0, *map(len, sections)])
+        return starts_of([*map(len, sections)])
 
     def contexts(self, users: Ints, earlier: Ints, settings: Ints) -> Rows:
         """Sparse rows for events, from numbers that are -1 where unknown."""
@@ -164,10 +164,8 @@ class State:
         present = np.hstack([numbers >= 0 for numbers, _, _ in parts])
         rows = np.hstack([numbers + np.int32(first) for numbers, first, _ in parts])
         values = np.concatenate([weights for _, _, weights in parts], dtype=np.float32)
-        ends = np.cumsum(np.count_nonzero(present, axis=1))
-        return sparse_rows(
-            np.append(0, ends), rows[present], np.broadcast_to(values, rows.shape)[present]
-        )
+        starts = starts_of(np.count_nonzero(present, axis=1))
+        return sparse_rows(starts, rows[present], np.broadcast_to(values, rows.shape)[present])
 
     @classmethod
     def read(cls, snapshot: Snapshot) -> Self:
@@ -221,8 +219,7 @@ class State:
 SETTING_ROWS, PHRASE_ROWS, ITEM_ROWS, HISTORY_PHRASE_ROWS, HISTORY_ROWS, USER_ROWS = range(6)
 
 
-def spans(starts: Ints, chosen: Ints) -> tuple[Ints, Ints]:
+def entries_of(starts: Ints, chosen: Ints) -> tuple[Ints, Ints]:
     """For these rows of a ragged array: the positions of their entries, and each row's length."""
     lengths = starts[chosen + 1] - starts[chosen]
-    shifts = np.repeat(starts[chosen] - (np.cumsum(lengths) - lengths), lengths)
-    return shifts + np.arange(len(shifts)), lengths
+    return spans(starts[chosen], lengths), lengths

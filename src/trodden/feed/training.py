@@ -48,9 +48,9 @@ def train(
     items: Logs | None = None,
     users: Logs | None = None,
     update: bool = False,
-    rank: int = 16,
-    min_users: int = 3,
-    refresh: float = 1.0,
+    rank: int | None = None,
+    min_users: int | None = None,
+    refresh: float | None = None,
     max_passes: int = 20,
     seed: int = 0,
     workers: int | None = None,
@@ -60,21 +60,18 @@ def train(
 ) -> Report:
     """Learn from a feed log, and publish the feed part of the model in `folder`.
 
-    `events`, `items` and `users` are files, folders or data frames. `update` goes on from the
-    model that is there, with its `rank`, `min_users` and `refresh` (the hours that you expect
-    between updates). `workers` batches are learned at once, on threads or on the Dask `cluster`.
-    `reading` takes `columns`, `date_order` and `encoding`.
+    `events`, `items` and `users` are files, folders or data frames. `rank` is 16, `min_users` 3
+    and `refresh` (the hours that you expect between updates) 1 by default. `update` goes on from
+    the model that is there, whose settings stay except for those given. `workers` batches are
+    learned at once, on threads or on the Dask `cluster`. `reading` takes `columns`, `date_order`
+    and `encoding`.
     """
     started = time.perf_counter()
-    check_number("rank", rank, Integral, 1, MAX_RANK)
-    check_number("refresh", refresh, Real, 1e-3, 1e5)
+    chosen = _chosen(rank, min_users, refresh)
+    check_number("max_passes", max_passes, Integral, 1)
     check_number("seed", seed, Integral, 0)
-    for name, value in {
-        "min_users": min_users,
-        "max_passes": max_passes,
-        "workers": workers,
-    }.items():
-        check_number(name, 1 if value is None else value, Integral, 1)
+    if workers is not None:
+        check_number("workers", workers, Integral, 1)
     options = read_options(reading)
     log = events if isinstance(events, FeedLog) else FeedLog(events, items, users, options)
     random = np.random.default_rng(seed)
@@ -84,11 +81,7 @@ def train(
         spooling() as spool,
         _runners(cluster, spool, workers) as runner_for,
     ):
-        if update:
-            base = State.read(Snapshot(local))
-        else:
-            meta = Meta(rank=int(rank), min_users=int(min_users), refresh=float(refresh))
-            base = State.empty(meta, start_rows(0, rank, random))
+        base = _base(local, update, chosen, random)
         state, prepared, count = _prepare(log, base, writer.secret, spool, random, progress)
         meta, passes, loss, traffic = state.meta, 0, None, {}
         if prepared.batches:
@@ -146,6 +139,31 @@ def _drafting(folder: Path, update: bool) -> Iterator[Draft]:
         Snapshot(folder).part(PART)  # Complain before a mistyped folder is made.
     with draft(folder, PART) as writer:
         yield writer
+
+
+def _chosen(rank: int | None, min_users: int | None, refresh: float | None) -> dict[str, Any]:
+    """Those that were given, as fields of `Meta`."""
+    chosen: dict[str, Any] = {}
+    for name, value, kind, low, high in (
+        ("rank", rank, Integral, 1, MAX_RANK),
+        ("min_users", min_users, Integral, 1, 1e30),
+        ("refresh", refresh, Real, 1e-3, 1e5),
+    ):
+        if value is not None:
+            check_number(name, value, kind, low, high)
+            chosen[name] = int(value) if kind is Integral else float(value)
+    return chosen
+
+
+def _base(folder: Path, update: bool, chosen: dict[str, Any], random: np.random.Generator) -> State:
+    if not update:
+        meta = Meta(**chosen)
+        return State.empty(meta, start_rows(0, meta.rank, random))
+    base = State.read(Snapshot(folder))
+    if chosen.get("rank", base.meta.rank) != base.meta.rank:
+        raise InputError(f"The model has rank {base.meta.rank}. To change it, train from scratch.")
+    base.meta = msgspec.structs.replace(base.meta, **chosen)
+    return base
 
 
 def _prepare(

@@ -43,7 +43,7 @@ class Recommending(ModelBase):
         """
         check_request("", k)
         find = partial(self._recommender.recommend, as_visit(user, recent, device, section, at))
-        return self.gate.top(find, k, lambda found: "\n".join([found.title, *found.phrases]))
+        return self.gate.top(find, k, lambda one: "\n".join([one.item, one.title, *one.phrases]))
 
     def profile(self, user: Id | None = None, k: int = 10, *, recent: Iterable[Id] = ()) -> Profile:
         """A reader's `k` strongest interests, and up to `k` related ones."""

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -80,7 +79,7 @@ def train(
     order, firsts = np.argsort(hashes), np.unique(page, return_index=True)[1]
     reference = as_new[random.permutation(firsts)[:_REFERENCE_PAGES]]
     forest = grow(np.ones(len(page), bool))
-    with writable(Path(folder)) as local, draft(local, PART) as part:
+    with writable(folder) as local, draft(local, PART) as part:
         part.add_arrays("forest", forest.to_arrays())
         part.add_arrays(
             "pages", {"urls": hashes[order], "past": now[order], "reference": reference}

@@ -5,7 +5,7 @@ Each field gets priors of its own, which is what keeps a useless field from doin
 
 import numpy as np
 
-from trodden.arrays import Array, Floats, Ints
+from trodden.arrays import Array, Floats, Ints, starts_of
 from trodden.feed.fm.table import Rows
 from trodden.jit import kernel
 
@@ -45,7 +45,7 @@ class Survey:
         sizes = np.diff(runs)
         one_hot = (sizes > 1) & (np.add.reduceat(self.counts, runs[:-1]) >= 0.9 * self.rows)
         opens_field = one_hot[1:] | one_hot[:-1]
-        return np.repeat(np.r_[0, np.cumsum(opens_field)], sizes)
+        return np.repeat(starts_of(opens_field), sizes)
 
 
 @kernel

@@ -11,7 +11,7 @@ from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 
-from trodden.arrays import Arrays, Floats, read_only
+from trodden.arrays import Arrays, Floats, read_only, starts_of
 from trodden.errors import InputError
 from trodden.feed.fm.descent import predict
 from trodden.feed.fm.table import Rows, lanes_of, sigmoid, sparse_rows
@@ -64,7 +64,7 @@ class Machine:
         if (features < 0).any() or not (abs(values) < 3e38).all():
             raise InputError("Columns count from 0, and values must be finite.")
         known = features < len(self.scales)
-        starts = np.cumsum([0, *map(len, rows)])
+        starts = starts_of([*map(len, rows)])
         with np.errstate(all="ignore"):
             found = self.predict(sparse_rows(starts, features * known, values * known))
         if not np.isfinite(found).all():

@@ -18,6 +18,7 @@ from trodden.logs.events import Tally
 from trodden.logs.read.columns import Column, drop_rows, locate
 from trodden.logs.read.files import File
 from trodden.logs.read.options import Frame, Logs, ReadOptions
+from trodden.logs.read.sources import files_under
 from trodden.logs.read.tables import open_rows, read_table
 
 Source = File | Frame
@@ -27,7 +28,7 @@ _KINDS = {
     "items": re.compile(r"(items|articles|news|movies)\."),
     "users": re.compile(r"users\.(?!dat)"),
     "tags": re.compile(r"tags\.csv"),
-    "other": re.compile(r"\.|readme|licen[cs]e|links\.|genome-|.*\.(vec|md|dat|html|pdf)$"),
+    "other": re.compile(r"_\w+$|readme|licen[cs]e|links\.|genome-|.*\.(vec|md|dat|html|pdf|key)$"),
 }
 _SHOWN = pa.array(["impression", "view", "shown", "show", "served", "skip", "skipped"])
 _CLICKED = pa.array(["click", "clicked", "read", "open", "page_view", "play", "purchase"])
@@ -57,6 +58,7 @@ class FeedLog:
             )
             for table in (table for table in tables if table is not None):
                 self._add(kind, table)
+        self.tally.notes += [f"Left out: {file}" for file in self.sources["other"]]
 
     def events(self) -> Iterator[pa.RecordBatch]:
         """Batches with those roles of `EVENTS` that each source has. `action` fills `clicked`."""
@@ -110,10 +112,8 @@ class FeedLog:
         if not isinstance(table, str | PathLike):
             self.sources[kind].append(table)
         elif (path := Path(table)).is_dir():
-            for file in sorted(filter(Path.is_file, path.iterdir())):
-                named = (k for k, pattern in _KINDS.items() if pattern.match(file.name.lower()))
-                found = "events" if file.name == "ratings.dat" else next(named, kind)
-                self.sources[found].append(File(file))
+            for file in files_under(path):
+                self.sources[_kind_of(file.relative_to(path)) or kind].append(File(file))
         else:
             matches = [] if path.exists() else sorted(glob.glob(str(path)))  # noqa: PTH207
             self.sources[kind] += [File(Path(match)) for match in matches or [str(path)]]
@@ -128,6 +128,9 @@ class FeedLog:
                 faults["empty time"] = batch["time"].is_null()
                 since_epoch = pc.abs(batch["time"].cast(pa.int64()))
                 faults["unreadable time"] = pc.greater(since_epoch, _LATEST_MS)
+            if "clicked" in names and not self._plain:  # Spreadsheets mark only the clicks.
+                clicked = batch["clicked"].fill_null(False)
+                batch = batch.set_column(names.index("clicked"), "clicked", clicked)
             if "action" in names and "clicked" not in names:
                 batch = batch.append_column("clicked", _clicked(batch["action"]))
                 faults["an action that is neither a click nor a view"] = batch["clicked"].is_null()
@@ -135,6 +138,14 @@ class FeedLog:
                 batch = batch.drop_columns("action")
             if (batch := drop_rows(batch, faults, self.tally)).num_rows:
                 yield batch
+
+
+def _kind_of(path: Path) -> str | None:
+    """By a file's name, or else by that of a folder around it, as in `items/part-0.parquet`."""
+    if path.name == "ratings.dat":
+        return "events"
+    named = [kind for kind, pattern in _KINDS.items() if pattern.match(path.name.lower())]
+    return next(iter(named + [name for name in path.parts if name in ("items", "users")]), None)
 
 
 def _clicked(actions: pa.Array) -> pa.Array:

@@ -79,9 +79,9 @@ def discover(logs: Logs, options: ReadOptions) -> list[Source]:
 def _open_path(path: Path, options: ReadOptions) -> list[Log | LeftOut]:
     path = path if path.exists() else path.expanduser()
     if path.is_dir():
-        paths = _files_under(path)
+        paths = files_under(path)
     elif not path.exists() and (matches := sorted(glob.glob(str(path), recursive=True))):  # noqa: PTH207
-        paths = list(dict.fromkeys(file for m in matches for file in _files_under(Path(m))))
+        paths = list(dict.fromkeys(file for m in matches for file in files_under(Path(m))))
     else:
         return [_recognise(part, options) for part in unpack(File(path))]
     found: list[Log | LeftOut] = []
@@ -96,7 +96,7 @@ def _open_path(path: Path, options: ReadOptions) -> list[Log | LeftOut]:
     return found
 
 
-def _files_under(path: Path) -> list[Path]:
+def files_under(path: Path) -> list[Path]:
     """Leaves out hidden files, and models, whose retained events would be counted again."""
     if not path.is_dir():
         return [path]
