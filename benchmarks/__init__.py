@@ -1,7 +1,8 @@
 """Trodden beside its peers, measured in one run: `python -m benchmarks [NAME...]`.
 
-A benchmark is a module of this package with a function `run(bench: Bench) -> Iterator[Row]`.
-The first line of its docstring is the title of its table. Nothing else registers it.
+A benchmark is a module or package in this one with a function `run(bench: Bench)`, which yields
+rows. A string among them ends a table and heads the next. The first line of its docstring is its
+title. Nothing else registers it.
 """
 
 from benchmarks.harness import Bench, UnavailableError, cached

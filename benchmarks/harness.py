@@ -32,6 +32,9 @@ class Bench:
 
     data_folder: Path | None = None
     quick: bool = False
+    only: tuple[str, ...] = ("",)  # the beginnings of features' names
+    warm: bool = False
+    cpu: bool = False
 
     def size(self, usual: T, quick: T) -> T:
         """Choose between the full size and the one for `--quick`."""

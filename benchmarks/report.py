@@ -9,6 +9,7 @@ from dataclasses import KW_ONLY, dataclass
 from enum import Enum, auto
 from importlib.metadata import version
 from pathlib import Path
+from typing import Protocol
 
 
 class Unit(Enum):
@@ -46,6 +47,8 @@ class Row:
     Beside a peer, `target` is the least ratio: 2 asks for twice as good, and 1 / 5 allows five
     times as slow. Without one, it is the worst figure allowed.
     """
+
+    HEADER = ("Work", "Peer", "Theirs", "Ours", "Ratio", "Target")
 
     work: str
     ours: float
@@ -91,9 +94,15 @@ class Row:
         return f"{'at most ' if at_most else ''}{goal}: {'met' if met else 'MISSED'}"
 
 
-def table(rows: Sequence[Row]) -> str:
+class Tabular(Protocol):
+    HEADER: Sequence[str]
+
+    def cells(self) -> list[str]: ...
+
+
+def table(rows: Sequence[Tabular]) -> str:
     """A Markdown table that also lines up in a terminal."""
-    lines = [["Work", "Peer", "Theirs", "Ours", "Ratio", "Target"], *(row.cells() for row in rows)]
+    lines = [rows[0].HEADER, *(row.cells() for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
