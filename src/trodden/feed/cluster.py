@@ -7,19 +7,26 @@ lost worker costs its batch of the current round, and a lost shard costs the cur
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
+from uuid import uuid4
 
 import numpy as np
 
 from trodden.arrays import Floats
 from trodden.cluster import Opaque, connect
 from trodden.errors import Error
-from trodden.feed.fm.descent import Choices
-from trodden.feed.fm.rounds import Batch, Outcome, Shard, Task, descend_batch, start_rows
-from trodden.feed.fm.table import sparse_rows
+from trodden.feed.fm.batches import Batch
+from trodden.feed.fm.rounds import Outcome, Task
+from trodden.feed.shards import (
+    POLL_SECONDS,
+    ShardActor,
+    ShardLostError,
+    Shards,
+    learn_batch,
+    load_kernels,
+)
 from trodden.feed.spool import Spool
 
 if TYPE_CHECKING:
@@ -27,60 +34,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_POLL_SECONDS = 0.5
 _WORKER_WAIT_SECONDS = 60
 _ATTEMPTS = 5  # at one round, and at one pass
 _PIECE_ROWS = 1 << 18  # of a shard, on its way to or from a checkpoint
-
-
-class ShardLostError(Exception):
-    """The worker that held a shard has gone."""
-
-
-class ShardActor(Shard):
-    def __init__(self, shape: tuple[int, int]) -> None:
-        super().__init__(np.zeros(shape, np.float32))
-
-    def fill(self, first: int, rows: Floats) -> None:
-        self.table[first : first + len(rows)] = rows
-
-
-@dataclass
-class Shards:
-    """Handles on the actors, which the client and its tasks call directly."""
-
-    actors: list[Any]
-    addresses: list[str]
-
-    def check(self) -> None:
-        from distributed import get_client
-
-        if not set(self.addresses) <= get_client().nthreads().keys():
-            raise ShardLostError
-
-    def answer(self, call: Any) -> Any:
-        """Dask would wait for a dead actor without end."""
-        while True:
-            with suppress(TimeoutError):
-                return call.result(timeout=_POLL_SECONDS)
-            self.check()
-
-
-def learn_batch(
-    batch: Opaque[Batch], given: Opaque[tuple[Shards, int, Task]]
-) -> Opaque[tuple[Outcome, int]]:
-    """Pull, descend and push. Also returns the bytes that went to and from the shards."""
-    (shards, round, task), rows = given.value, batch.value.rows
-    places, owners = np.divmod(rows, len(shards.actors))
-    shares = [(actor, np.flatnonzero(owners == n)) for n, actor in enumerate(shards.actors)]
-    pieces = [*map(shards.answer, [actor.pull(round, places[own]) for actor, own in shares])]
-    pulled = np.empty((len(rows), pieces[0].shape[1]), np.float32)
-    for (_, own), piece in zip(shares, pieces, strict=True):
-        pulled[own] = piece
-    changes, outcome = descend_batch(batch.value, pulled, task)
-    for call in [actor.push(round, task.batch, places[own], changes[own]) for actor, own in shares]:
-        shards.answer(call)
-    return Opaque((outcome, 2 * (places.nbytes + pulled.nbytes)))
 
 
 class Cluster:
@@ -102,12 +58,12 @@ class Cluster:
             if loaded is not table:
                 self._restore(table)
             for tasks in rounds:
-                self._retry(partial(self._learn, tasks, outcomes), self._shards.check)
+                self._retry(partial(self._learn, tasks, outcomes), self._check_shards)
                 self._round += 1
             self._loaded = self._checkpoint(table.shape)
             return self._loaded, outcomes
 
-        return self._retry(attempt, lambda: None)
+        return self._retry(attempt, lambda _: None)
 
     def statistics(self) -> dict[str, Any]:
         return {"bytes_per_row": self._bytes / max(self._events, 1), "recoveries": self._recoveries}
@@ -115,7 +71,7 @@ class Cluster:
     def release(self) -> None:
         self._client.cancel([*self._actors, *self._sent.values()], force=True)
 
-    def _retry(self, work: Callable[[], T], check: Callable[[], None]) -> T:
+    def _retry(self, work: Callable[[], T], check: Callable[[BaseException], None]) -> T:
         for _ in range(_ATTEMPTS):
             try:
                 return work()
@@ -123,13 +79,18 @@ class Cluster:
                 raise
             except (Exception, CancelledError) as error:  # Dask reports a loss in many ways.
                 failure = error
-            time.sleep(_POLL_SECONDS)  # for the scheduler to notice
-            check()
+            time.sleep(POLL_SECONDS)  # for the scheduler to notice
+            check(failure)
             self._recoveries += 1
         raise Error(
             f"Training failed {_ATTEMPTS} times in a row on the cluster: {failure!r}. Check that "
             "the workers have this version of Trodden, and memory for a shard of the model each."
         ) from failure
+
+    def _check_shards(self, failure: BaseException) -> None:
+        if isinstance(failure, ShardLostError):
+            raise failure
+        self._shards.check()
 
     def _addresses(self) -> list[str]:
         try:
@@ -142,10 +103,11 @@ class Cluster:
         self._client.cancel(self._actors, force=True)
         addresses = self._addresses()[: self.workers]
         parts = [table[n :: len(addresses)] for n in range(len(addresses))]
-        self._actors = [
-            self._client.submit(ShardActor, part.shape, actor=True, workers=[address], pure=False)
-            for part, address in zip(parts, addresses, strict=True)
-        ]
+        self._actors = []
+        for part, address in zip(parts, addresses, strict=True):
+            key = f"shard-{uuid4().hex}"
+            make = partial(ShardActor, key, part.shape)
+            self._actors.append(self._client.submit(make, key=key, actor=True, workers=[address]))
         self._shards = Shards([], addresses)
         self._shards.actors = [self._shards.answer(future) for future in self._actors]
         for actor, part in zip(self._shards.actors, parts, strict=True):
@@ -182,17 +144,6 @@ class Cluster:
             data = [Opaque(self._batches[batch])]
             self._sent[batch] = self._client.scatter(data, workers=[worker], hash=False)[0]
         return self._sent[batch]
-
-
-def load_kernels() -> None:
-    """Train on nothing, so that a worker has imported and compiled what it needs."""
-    random, none = np.random.default_rng(0), np.zeros(0, np.int32)
-    rows = sparse_rows(np.zeros(1, np.int64), none, none.view(np.float32))
-    choices = Choices(rows, rows, none, none.view(np.int8), rows.values, none, none, 1)
-    shard = Shard(start_rows(0, 1, random))
-    batch = Batch(none.astype(np.int64), choices, 0)
-    shard.push(0, 0, batch.rows, descend_batch(batch, shard.table, Task(0, 0, 1.0, False))[0])
-    shard.advance(1)
 
 
 @contextmanager

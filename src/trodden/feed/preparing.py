@@ -8,8 +8,8 @@ import numpy as np
 
 from trodden.arrays import Array, Bools, Floats, Ints, spans, starts_of
 from trodden.feed import catalogue, odds
+from trodden.feed.fm.batches import BATCH_EVENTS, Batch, make_batch
 from trodden.feed.fm.descent import CLICK, Choices
-from trodden.feed.fm.rounds import BATCH_EVENTS, Batch, make_batch
 from trodden.feed.ledger import SEEN, Events, Ledger
 from trodden.feed.replay import Counters, Known, replay, running_means, settle
 from trodden.feed.spool import Spool

@@ -14,8 +14,9 @@ import numpy as np
 from trodden.arrays import Floats
 from trodden.errors import InputError
 from trodden.feed import catalogue, odds
+from trodden.feed.fm.batches import Batch
 from trodden.feed.fm.machine import count_threads
-from trodden.feed.fm.rounds import Batch, Runner, Threads, fit, start_rows
+from trodden.feed.fm.rounds import Runner, Threads, fit, start_rows
 from trodden.feed.fm.table import MAX_RANK, check_number
 from trodden.feed.ledger import Ledger
 from trodden.feed.preparing import Dwell, Prepared, grown_users, joined, prepare

@@ -10,10 +10,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-import pyarrow as pa
 
-from trodden.arrays import Bools, Floats, Ints, read_only
-from trodden.feed.fm.descent import Choices, Steps, choose, take_rows
+from trodden.arrays import Floats, Ints, read_only
+from trodden.feed.fm.batches import Batch
+from trodden.feed.fm.descent import Steps, choose
 from trodden.feed.fm.machine import in_threads
 from trodden.feed.fm.table import (
     EXTRAS,
@@ -21,7 +21,6 @@ from trodden.feed.fm.table import (
     SQUARES,
     WEIGHT_PENALTY,
     DivergenceError,
-    Rows,
     column,
     lanes_of,
     new_table,
@@ -29,18 +28,12 @@ from trodden.feed.fm.table import (
 from trodden.feed.spool import Spool
 from trodden.jit import kernel
 
-BATCH_EVENTS = 1 << 17
 _SPREAD = 0.1
 _PENALTIES = 0.02, 0.02
 _HELD_FEWEST = 200
 _PATIENCE, _TOLERANCE = 2, 1e-3
+_LEAST_EFFORT = np.float32(1e-12)
 _NO_STEPS = Steps(np.float32(0), np.float32(0))
-
-
-class Batch(NamedTuple):
-    rows: Ints  # of the table. The features in `choices` are positions in this.
-    choices: Choices  # shuffled, with the held-out ones first
-    held: int
 
 
 class Task(NamedTuple):
@@ -71,36 +64,6 @@ def start_rows(count: int, rank: int, random: np.random.Generator) -> Floats:
     return rows
 
 
-def make_batch(
-    choices: Choices, wanted: Bools, held: Bools, spool: Spool, random: np.random.Generator
-) -> tuple[Batch, Ints]:
-    """A batch of the wanted events, and which events its held-out ones are."""
-    kept = np.flatnonzero(held & wanted)
-    order = np.concatenate([kept, random.permutation(np.flatnonzero(~held & wanted))])
-    contexts = take_rows(choices.contexts, order)
-    items, local_items = _renumber(choices.items[order], choices.pool)
-    catalogue = take_rows(choices.catalogue, items.astype(np.int64))
-    rows, features = _renumber(contexts.features, catalogue.features)
-    arrays = spool.keep(
-        rows.astype(np.int64),
-        *contexts._replace(features=features[0].view(np.uint32)),
-        *catalogue._replace(features=features[1].view(np.uint32)),
-        local_items[0],
-        choices.outcomes[order],
-        choices.offsets[order],
-        local_items[1],
-        choices.places[order],
-    )
-    local = Choices(Rows(*arrays[1:4]), Rows(*arrays[4:7]), *arrays[7:], choices.reach)  # type: ignore[call-arg, arg-type]
-    return Batch(arrays[0], local, len(kept)), kept
-
-
-def _renumber(first: Ints, second: Ints) -> tuple[Ints, list[Ints]]:
-    """The distinct values of two arrays, and both as positions among those."""
-    encoded = pa.array(np.concatenate([first, second])).dictionary_encode()
-    return encoded.dictionary.to_numpy(), np.split(encoded.indices.to_numpy().copy(), [len(first)])
-
-
 def descend_batch(batch: Batch, pulled: Floats, task: Task) -> tuple[Floats, Outcome]:
     """The changes to the pulled rows."""
     table, choices, lanes = pulled.copy(), batch.choices, lanes_of(pulled)
@@ -118,6 +81,7 @@ class Shard:
 
     def __init__(self, table: Floats) -> None:
         self.table = table
+        self._efforts = np.zeros(len(table))  # for merging, and zero between rounds
         self._round = 0
         self._pushed: dict[int, tuple[Ints, Floats]] = {}
         self._lock = threading.Lock()
@@ -130,34 +94,33 @@ class Shard:
         """A repeat replaces the first push, and one for a round that is over is dropped."""
         with self._lock:
             if round == self._round:
-                self._pushed[batch] = rows, changes
+                self._pushed[batch] = read_only(rows), read_only(changes)
 
     def advance(self, round: int) -> None:
         with self._lock:
             if round > self._round:
-                _merge(self.table, [self._pushed[batch] for batch in sorted(self._pushed)])
+                self._merge([self._pushed[batch] for batch in sorted(self._pushed)])
                 self._round, self._pushed = round, {}
 
-
-def _merge(table: Floats, pushes: list[tuple[Ints, Floats]]) -> None:
-    """Average a row's changes by the gradient behind each. Their sum would overshoot."""
-    if not pushes:
-        return
-    _, (places, _) = _renumber(np.concatenate([rows for rows, _ in pushes]), pushes[0][0][:0])
-    efforts = np.concatenate([column(changes, SQUARES) for _, changes in pushes]) + 1e-12
-    shares = (efforts / np.bincount(places, efforts)[places]).astype(np.float32)
-    for rows, changes in pushes:
-        add_rows(table, read_only(rows), read_only(changes), shares[: len(rows)])
-        shares = shares[len(rows) :]
+    def _merge(self, pushes: list[tuple[Ints, Floats]]) -> None:
+        """Average a row's changes by the gradient behind each. Their sum would overshoot."""
+        for rows, changes in pushes:
+            self._efforts[rows] += column(changes, SQUARES) + _LEAST_EFFORT
+        for rows, changes in pushes:
+            _add_shares(self.table, rows, changes, self._efforts)
+        for rows, _ in pushes:
+            self._efforts[rows] = 0
 
 
-@kernel
-def add_rows(table: Floats, rows: Ints, changes: Floats, shares: Floats) -> None:
+@kernel(_nrt=False)
+def _add_shares(table: Floats, rows: Ints, changes: Floats, efforts: Floats) -> None:
     squares = table.shape[1] - EXTRAS + SQUARES
-    for n, row in enumerate(rows):
-        summed = table[row, squares] + changes[n, squares]
+    for n in range(len(rows)):
+        row, effort = rows[n], changes[n, squares]
+        summed = table[row, squares] + effort
+        share = np.float32((effort + _LEAST_EFFORT) / efforts[row])
         for at in range(table.shape[1]):
-            table[row, at] += shares[n] * changes[n, at]
+            table[row, at] += share * changes[n, at]
         table[row, squares] = summed
 
 
