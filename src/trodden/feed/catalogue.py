@@ -81,11 +81,17 @@ def features(state: State) -> Rows:
     )
 
 
+def count_readers(state: State) -> Ints:
+    """How many different people have read each item."""
+    users, readers = state.users, np.zeros(len(state.items), np.int64)
+    last = np.full(len(readers), -1)
+    _count_readers(read_only(users.starts), read_only(users.history), last, readers)
+    return readers
+
+
 def hide_rare(state: State) -> None:
     """Blank the id of an item that is not listed and has had few readers: it may be private."""
-    items, users = state.items, state.users
-    readers = np.zeros(len(items), np.int64)
-    _count_readers(read_only(users.starts), read_only(users.history), readers)
+    items, readers = state.items, count_readers(state)
     hidden = np.flatnonzero(~items.listed & (readers < state.meta.min_users)).tolist()
     items.id_data, items.id_offsets = _updated(items.ids, len(items), dict.fromkeys(hidden, ""))
 
@@ -136,9 +142,8 @@ def _updated(strings: Strings, count: int, changes: dict[int, str]) -> Strings:
     return pack(pooled.take(source))
 
 
-@kernel
-def _count_readers(starts: Ints, history: Ints, readers: Ints) -> None:
-    last = np.full(len(readers), -1)
+@kernel(_nrt=False)
+def _count_readers(starts: Ints, history: Ints, last: Ints, readers: Ints) -> None:
     for user in range(len(starts) - 1):
         for at in range(starts[user], starts[user + 1]):
             item = max(history[at], ~history[at])

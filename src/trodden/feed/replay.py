@@ -36,7 +36,7 @@ class Known(NamedTuple):
     repeats: Bools  # for held-out events: whether the user had read the item
 
 
-@kernel
+@kernel(_nrt=False)
 def replay(
     events: Events, held: Bools, counters: Counters, newest: int, refresh: int, known: Known
 ) -> None:
@@ -109,10 +109,11 @@ def settle(counters: Counters, newest: int) -> Floats:
     return np.asarray(counters.trends * np.exp(-ages[:, None, None] * _RATES))
 
 
-@kernel
+@kernel(_nrt=False)
 def running_means(owners: Ints, values: Floats, totals: Floats, before: Floats) -> None:
     """Add each value to its owner's (count, sum). `before` gets the count and mean until then."""
-    for n, owner in enumerate(owners):
+    for n in range(len(owners)):
+        owner = owners[n]
         before[n, 0], before[n, 1] = totals[owner, 0], totals[owner, 1] / totals[owner, 0]
         totals[owner, 0] += 1
         totals[owner, 1] += values[n]

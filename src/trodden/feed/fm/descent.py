@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trodden.arrays import Floats, Ints, signed
+from trodden.arrays import Floats, Ints, signed, starts_of
 from trodden.feed.fm.lanes import load, prefetch, store, total, zeros
 from trodden.feed.fm.table import (
     FACTOR_PENALTY,
@@ -114,7 +114,7 @@ def predict(
     """Write the outputs for these rows, without the intercept."""
     sums = np.empty((1, table.shape[1]), np.float32)
     for row in range(first, last):
-        scores[row] = _score(table, lanes, rows, row, sums, 0)
+        scores[row] = _score(table, lanes, rows, row, sums, signed(0))
 
 
 @kernel(fastmath=RELAXED)
@@ -199,7 +199,7 @@ def choose(
     """
     contexts, catalogue, pool = choices.contexts, choices.catalogue, choices.pool
     width = LANES * len(lanes)
-    context, pull = RIVALS + 1, RIVALS + 2  # rows of `sums`, after those of the items
+    context, pull = signed(RIVALS + 1), signed(RIVALS + 2)  # rows of `sums`, after the items'
     sums = np.empty((RIVALS + 3, width), np.float32)
     items, errors = np.empty(RIVALS + 1, np.int64), np.empty(RIVALS + 1, np.float32)
     loss = 0.0
@@ -222,7 +222,8 @@ def choose(
                 count += items[count] != items[0]
         highest = Float(-np.inf)
         for at in range(count):
-            linear, products = _sum(table, lanes, catalogue, items[at], 0, sums, at), zeros()
+            linear = _sum(table, lanes, catalogue, items[at], signed(0), sums, at)
+            products = zeros()
             for lane in range(0, width, LANES):
                 products += load(sums, at, lane) * load(sums, context, lane)
             errors[at] = linear + total(products)
@@ -277,7 +278,7 @@ def appraise(
     width = LANES * len(lanes)
     sums = np.empty((1, width), np.float32)
     for row in range(len(errors)):
-        _score(table, lanes, rows, row, sums, 0)
+        _score(table, lanes, rows, row, sums, signed(0))
         for n in range(rows.starts[row], rows.starts[row + 1]):
             feature, value, pairs = rows.features[n], rows.values[n], zeros()
             for lane in range(0, width, LANES):
@@ -289,14 +290,16 @@ def appraise(
                 sums_of[groups[feature], kind, 1] += (part * errors[row]) ** 2
 
 
-@kernel
 def take_rows(rows: Rows, order: Ints) -> Rows:
-    starts = np.zeros(len(order) + 1, np.int64)
-    for to, row in enumerate(order):
-        starts[to + 1] = starts[to] + rows.starts[row + 1] - rows.starts[row]
-    features, values = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
-    for to, row in enumerate(order):
-        shift = rows.starts[row] - starts[to]
-        for n in range(starts[to], starts[to + 1]):
-            features[n], values[n] = rows.features[n + shift], rows.values[n + shift]
-    return Rows(starts, features, values)
+    starts = starts_of(rows.starts[order + 1] - rows.starts[order])
+    taken = Rows(starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32))
+    _copy_rows(rows, order, taken)
+    return taken
+
+
+@kernel(_nrt=False)
+def _copy_rows(rows: Rows, order: Ints, taken: Rows) -> None:
+    for to in range(len(order)):
+        shift = rows.starts[order[to]] - taken.starts[to]
+        for n in range(taken.starts[to], taken.starts[to + 1]):
+            taken.features[n], taken.values[n] = rows.features[n + shift], rows.values[n + shift]

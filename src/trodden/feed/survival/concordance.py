@@ -13,13 +13,13 @@ def concordance(event: Bools, time: Floats, risk: Floats) -> float:
     """
     order = np.argsort(-time)
     ranks = np.unique(risk, return_inverse=True)[1]
-    return _sweep(event[order], time[order].astype(float), ranks[order])
+    later = np.zeros(len(ranks) + 2, np.int64)  # a Fenwick tree over ranks
+    return _sweep(event[order], time[order].astype(float), ranks[order], later)
 
 
-@kernel
-def _sweep(event: Bools, time: Floats, rank: Ints) -> float:
+@kernel(_nrt=False)
+def _sweep(event: Bools, time: Floats, rank: Ints, later: Ints) -> float:
     """From the latest row back. A row censored at a time outlived the events at that time."""
-    later = np.zeros(len(rank) + 2, np.int64)  # a Fenwick tree over ranks
     agreeing, pairs, start = 0.0, 0, 0
     for end in range(1, len(time) + 1):
         if end < len(time) and time[end] == time[start]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trodden.arrays import Array, Bools, Bytes, Floats, Ints
+from trodden.arrays import Array, Bools, Bytes, Floats, Ints, signed
 from trodden.feed.survival.trees import LEAF, NODE, STEP
 from trodden.jit import kernel
 
@@ -36,27 +36,56 @@ class Tree(NamedTuple):
     in_bag: Bools
 
 
-@kernel
+class _Room(NamedTuple):
+    """What a tree is grown in. Each kind of allocation in a kernel takes long to compile."""
+
+    rows: Ints  # those in the bag, node by node
+    spare: Ints
+    spans: Ints  # each node's start, end and depth
+    observed: Floats
+    expected: Floats
+    histogram: Floats
+    order: Ints  # in which features are tried
+
+
 def grow(sample: Sample, least: int, tried: int, max_depth: int, seed: int) -> Tree:
-    np.random.seed(seed)  # Numba's generator is per thread.
     features, size = sample.bins.shape
-    in_bag, rows = np.zeros(size, np.bool_), np.empty(size, np.uint32)
-    wanted, taken = max(1, round(SHARE * size)), 0
+    taken = max(1, round(SHARE * size))
+    nodes, steps = np.zeros(2 * (taken // least) + 1, NODE), np.zeros(taken, STEP)
+    tree = Tree(nodes, steps, np.zeros(features), np.zeros(size, bool))
+    room = _Room(
+        rows=np.empty(taken, np.uint32),
+        spare=np.empty(taken, np.uint32),
+        spans=np.zeros((len(nodes), 3), np.int64),
+        observed=np.empty(taken),
+        expected=np.empty(taken),
+        histogram=np.empty((MISSING + 1, 3)),
+        order=np.arange(features),
+    )
+    count, written = _grow(sample, tree, room, least, tried, max_depth, seed)
+    return tree._replace(nodes=nodes[:count].copy(), steps=steps[:written].copy())
+
+
+@kernel(_nrt=False)
+def _grow(
+    sample: Sample, tree: Tree, room: _Room, least: int, tried: int, max_depth: int, seed: int
+) -> tuple[int, int]:
+    """Returns the numbers of nodes and of steps."""
+    np.random.seed(seed)  # Numba's generator is per thread.
+    nodes, steps, gains, in_bag = tree
+    rows, spare, spans, observed, expected, histogram, order = room
+    features, size, taken = len(order), len(in_bag), 0
     for row in range(size):
-        if np.random.random() * (size - row) < wanted - taken:
+        if np.random.random() * (size - row) < len(rows) - taken:
             in_bag[row], rows[taken] = True, row
             taken += 1
 
-    nodes, steps = np.zeros(2 * (taken // least) + 1, NODE), np.zeros(taken, STEP)
-    spans = np.zeros((len(nodes), 3), np.int64)  # each node's start, end and depth
     spans[0, 1] = taken
-    observed, expected, spare = np.empty(taken), np.empty(taken), np.empty(taken, np.uint32)
-    histogram, gains, order = np.empty((MISSING + 1, 3)), np.zeros(features), np.arange(features)
     count, current, written = 1, 0, 0
     while current < count:
         node = nodes[current]
         start, end, depth = spans[current, 0], spans[current, 1], spans[current, 2]
-        mine, best, cut = rows[start:end], 0.0, 0
+        mine, best, cut = rows[start:end], 0.0, signed(0)
         if end - start >= 2 * least and depth < max_depth:
             _hazards(sample, mine, observed, expected)
             for attempt in range(features):
@@ -80,15 +109,11 @@ def grow(sample: Sample, least: int, tried: int, max_depth: int, seed: int) -> T
             count += 2
         else:
             risk, length = _leaf(sample, mine, steps[written:])
-            node["feature"], node["value"], node["first"], node["steps"] = (
-                LEAF,
-                risk,
-                written,
-                length,
-            )
+            node["feature"], node["value"] = LEAF, risk
+            node["first"], node["steps"] = written, length
             written += length
         current += 1
-    return Tree(nodes[:count].copy(), steps[:written].copy(), gains, in_bag)
+    return count, written
 
 
 @kernel(_nrt=False)

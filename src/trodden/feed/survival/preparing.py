@@ -99,7 +99,9 @@ def make_sample(rows: Floats, event: Bools, time: Floats) -> tuple[Sample, Float
     means = np.bincount(period[event], event_times) / np.bincount(period[event])
     moment = np.cumsum(np.diff(time, prepend=-1) > 0, dtype=np.int32)
     later_events = 1 - np.searchsorted(event_times, time) / len(event_times)
-    sample = Sample(_bin(rows, cuts), cuts, moment, event, period, later_events)
+    bins = np.empty(rows.shape[::-1], np.uint8)
+    _fill_bins(rows, cuts, bins)
+    sample = Sample(bins, cuts, moment, event, period, later_events)
     return sample, np.column_stack((event_times[firsts], means, ends))
 
 
@@ -121,13 +123,11 @@ def _cuts(column: Floats) -> Floats:
     return cuts
 
 
-@kernel
-def _bin(rows: Floats, cuts: Floats) -> Bytes:
-    bins = np.empty((rows.shape[1], len(rows)), np.uint8)
+@kernel(_nrt=False)
+def _fill_bins(rows: Floats, cuts: Floats, bins: Bytes) -> None:
     for row in range(len(rows)):
         for feature in range(len(bins)):
             value, place = rows[row, feature], 0
             for step in (32, 16, 8, 4, 2, 1):
                 place += step * (value > cuts[feature, place + step - 1])
             bins[feature, row] = place if value == value else MISSING
-    return bins

@@ -62,16 +62,25 @@ class Trees(NamedTuple):
 
     def _drops(self, rows: Floats) -> Iterator[Floats]:
         for start in range(0, max(1, len(rows)), _ROWS_AT_ONCE):
-            yield _mean_drops(self, rows[start : start + _ROWS_AT_ONCE])
+            some = rows[start : start + _ROWS_AT_ONCE]
+            drops = np.zeros((len(some), len(self.periods)))
+            _add_drops(self, some, np.zeros(len(some), np.uint32), drops)
+            yield drops
 
 
 def as_rows(X: Floats) -> Floats:
     return read_only(np.ascontiguousarray(X, np.float32))
 
 
-@kernel
 def find_leaves(nodes: Array, rows: Floats) -> Ints:
     leaves = np.zeros(len(rows), np.uint32)
+    _descend(nodes, rows, leaves)
+    return leaves
+
+
+@kernel(_nrt=False)
+def _descend(nodes: Array, rows: Floats, leaves: Ints) -> None:
+    """Move each row from its node in `leaves` down to a leaf."""
     for block in range(0, len(rows), 16):  # In step, rows hide each other's waits for memory.
         moving = True
         while moving:
@@ -84,17 +93,17 @@ def find_leaves(nodes: Array, rows: Floats) -> Ints:
                         (value != value) & (not node["missing_left"])
                     )
                     leaves[row], moving = node["first"] + goes_right, True
-    return leaves
 
 
-@kernel
-def _mean_drops(trees: Trees, rows: Floats) -> Floats:
-    drops = np.zeros((len(rows), len(trees.periods)))
+@kernel(_nrt=False)
+def _add_drops(trees: Trees, rows: Floats, leaves: Ints, drops: Floats) -> None:
+    """Each row's drops in each period, averaged over the trees."""
     count = len(trees.starts) - 1
     for tree in range(count):
         nodes = trees.nodes[trees.starts[tree, 0] : trees.starts[tree + 1, 0]]
-        for row, leaf in enumerate(find_leaves(nodes, rows)):
+        _descend(nodes, rows, leaves)
+        for row in range(len(rows)):
+            leaf, leaves[row] = leaves[row], 0
             first = trees.starts[tree, 1] + nodes[leaf]["first"]
             for step in range(first, first + nodes[leaf]["steps"]):
                 drops[row, trees.steps[step]["period"]] += trees.steps[step]["drop"] / count
-    return drops
