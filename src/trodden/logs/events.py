@@ -35,6 +35,10 @@ class Tally:
     skipped: Counter[str] = field(default_factory=Counter)  # by reason, such as "empty query"
     notes: list[str] = field(default_factory=list)  # such as which column took which role
 
+    def explain(self) -> str:
+        """Sentences to end an error with, when nothing is left."""
+        return "".join(f" {n:,} skipped: {reason}." for reason, n in self.skipped.items())
+
 
 class Source(Protocol):
     """One log: a file, several files that only make sense together, or a data frame."""

@@ -20,7 +20,7 @@ class SearchIndex:
         self.meta: dict[str, Any] = snapshot.meta(PART)
         arrays = snapshot.arrays(PART, "lexicon")
         self.lexicon = Lexicon(arrays["data"], arrays["offsets"])
-        self.directory = Directory(arrays["hash_key"], arrays["hashes"], arrays["slots"])
+        self.directory = Directory.of(arrays)
         self.people = arrays["people"]  # by id
         self.shown = len(self.lexicon.offsets) // 2
         self.gate = Gate.of(snapshot)

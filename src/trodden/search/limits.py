@@ -2,7 +2,7 @@
 
 from numbers import Integral
 
-from trodden.errors import InputError
+from trodden.errors import InputError, check_number
 
 MAX_K = 1000
 MAX_TEXT_LENGTH = 1000  # characters
@@ -21,5 +21,5 @@ def check_request(text: str, k: int = 1) -> None:
         raise InputError(
             f"The text has {len(text):,} characters. The limit is {MAX_TEXT_LENGTH:,}."
         )
-    if not ((type(k) is int or isinstance(k, Integral)) and 1 <= k <= MAX_K):
-        raise InputError(f"k must be a whole number from 1 to {MAX_K:,}, not {k!r}.")
+    if not (type(k) is int and 1 <= k <= MAX_K):  # The usual case is spared a call.
+        check_number("k", k, Integral, 1, MAX_K)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from trodden.arrays import Floats, Ints
-from trodden.errors import InputError
+from trodden.errors import InputError, check_number
 from trodden.search.related.matrices import entries
 from trodden.search.related.methods import ITERATIONS, WalkMethod
 from trodden.search.related.walker import EDGE_BUDGET, Walker
@@ -163,11 +163,9 @@ class Graph:
         In a bipartite graph they are of the node's own kind, or of the side named by `among`: a
         column's header, "source" or "target". `side` says which is meant if both have the name.
         """
-        for name, value in (("k", k), ("iterations", iterations), ("edges", edges)):
-            if not isinstance(value, Integral) or value < 1:
-                raise InputError(f"{name} must be a whole number above 0, not {value!r}.")
-        if iterations > MAX_ITERATIONS:
-            raise InputError(f"The limit is {MAX_ITERATIONS:,} iterations.")
+        check_number("k", k, Integral, 1)
+        check_number("edges", edges, Integral, 1)
+        check_number("iterations", iterations, Integral, 1, MAX_ITERATIONS)
         home, source = self._find(node, self._sides if side is None else [self._side(side)])
         wanted = home if among is None else self._side(among)
         nodes, scores = self._walker.scores(source, method, min(k, len(self)), iterations, edges)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 from urllib.parse import unquote
 
 from trodden.text.fold import fold
@@ -24,11 +25,16 @@ def is_showable(page: str, off: Collection[str] = ()) -> bool:
     >>> is_showable("https://shop.example/tents?page=2"), is_showable("/reset?token=9f2c")
     (True, False)
     """
-    from trodden.text.safety import objection  # Its patterns are slow to compile.
-
     if re.search(_CREDENTIAL, unquote(unquote(page))):
         return False
-    return not any(objection(phrase, ["spam", *off]) for phrase in phrases_of(page))
+    return all(_is_harmless(phrase, ("spam", *off)) for phrase in phrases_of(page))
+
+
+@lru_cache(maxsize=1 << 14)  # A site's URLs share most of their parts.
+def _is_harmless(phrase: str, off: tuple[str, ...]) -> bool:
+    from trodden.text.safety import objection  # Its patterns are slow to compile.
+
+    return objection(phrase, off) is None
 
 
 def phrases_of(page: str) -> set[str]:
