@@ -25,6 +25,10 @@ def read_only(array: Array) -> Array:
     return view
 
 
+def frozen(arrays: Arrays) -> Arrays:
+    return {name: read_only(array) for name, array in arrays.items()}
+
+
 def starts_of(lengths: ArrayLike) -> Ints:
     """Where each list starts when they lie end to end, and then where the last one ends.
 

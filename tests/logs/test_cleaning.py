@@ -65,6 +65,11 @@ def test_one_loud_user(build):
     assert model.report.cleaned == {"repeats": 4900}
 
 
+def test_where_most_ids_are_that_busy_none_is_a_bot(build):
+    offices = sessions([f"form {i * 7919 % 1000}" for i in range(2000)], 3, gap=1)
+    assert build(offices).inspect("form 5").suggested
+
+
 def test_a_few_bots_cannot_pass_the_floor_together(build):
     bots = sessions([f"junk {i * 7919 % 1000}" for i in range(2000)], 3, gap=1)
     model = build(bots + searched("jam", 40, time=START))

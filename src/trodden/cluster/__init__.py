@@ -1,12 +1,13 @@
-"""Running work on a Dask cluster."""
+"""Running tasks on a Dask cluster, or on this machine's threads."""
 
 import os
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 from trodden.errors import Error, InputError, MissingExtraError
@@ -20,6 +21,13 @@ R = TypeVar("R")
 CONNECT_SECONDS = 10
 
 
+def count_cores() -> int:
+    """Those that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
 @contextmanager
 def connect(address: str) -> Iterator["Client"]:
     """A client of the scheduler at `address`, or of a new cluster on 127.0.0.1 for "local"."""
@@ -30,7 +38,7 @@ def connect(address: str) -> Iterator["Client"]:
     with ExitStack() as stack:
         if address == "local":
             cluster = LocalCluster(
-                n_workers=os.cpu_count(),
+                n_workers=count_cores(),
                 threads_per_worker=1,
                 host="127.0.0.1",
                 scheduler_kwargs={"dashboard": False},
@@ -52,14 +60,33 @@ def map_in_order(client: "Client", task: Callable[[T], R], items: Iterable[T]) -
     # What the task closes over travels once, as a result that Dask can make again.
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about its size
         shared = client.submit(Opaque.itself, Opaque(task), pure=False)
-    futures = deque(client.submit(_call, shared, Opaque(item), pure=False) for item in items)
+    futures = (client.submit(_call, shared, Opaque(item), pure=False) for item in items)
     try:
-        while futures:
-            yield futures.popleft().result()
+        yield from _results(futures, ahead=4 * sum(client.nthreads().values()) + 4)
     except KilledWorker:
         raise Error("One task killed several workers. They may have too little memory.") from None
     except CancelledError as error:
         raise Error(f"The cluster dropped the work: {error}") from None
+
+
+def map_on_threads(threads: int, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """The same on this machine, for tasks that release the GIL."""
+    if min(threads, len(items)) < 2:
+        yield from map(task, items)
+        return
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield from _results((pool.submit(task, item) for item in items), ahead=threads)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _results(futures: Iterator["Future[R]"], ahead: int) -> Iterator[R]:
+    """Only so many tasks run ahead of the consumer, which keeps memory flat."""
+    running = deque(islice(futures, ahead))
+    while running:
+        running.extend(islice(futures, 1))
+        yield running.popleft().result()
 
 
 @dataclass

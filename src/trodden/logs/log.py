@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from operator import methodcaller
+from operator import iadd, methodcaller
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from trodden.arrays import Array, Arrays, Hashes
 from trodden.logs.cleaning.judge import judge
-from trodden.logs.cleaning.searches import find_bots
+from trodden.logs.cleaning.searches import BOT_SHARE
 from trodden.logs.database import connect
 from trodden.logs.partition import Partition
 from trodden.logs.queries import Queries, number_queries
@@ -27,7 +27,8 @@ from trodden.logs.workers import Workers
 
 T = TypeVar("T")
 
-ROWS_PER_PARTITION = 12_000_000  # One partition is in memory at a time.
+ROWS_PER_PARTITION = 12_000_000  # A task holds one partition in memory.
+_ROWS_PER_TRAIL = 10  # A keystroke trail takes the room of about so many rows.
 
 
 @dataclass
@@ -60,18 +61,24 @@ class Log:
         return self.workers.map(function, self.partitions)
 
     def total(self, function: Callable[[Partition], Array]) -> Array:
-        """The sum of an array from each partition."""
-        return reduce(np.add, self.stream(function))
+        """The sum of a new array from each partition."""
+        return reduce(iadd, self.stream(function))
 
     def count(
         self, sql: str, by: Sequence[str], having: str = "true", **tables: pa.Table
     ) -> Arrays:
-        """Run SQL on each partition, and add up the rows that agree in the `by` columns.
+        """Run SQL on each partition, and add up its rows. `Partition` lists the tables' columns."""
+        return self.add_up(lambda partition: partition.sql(sql, **tables), by, having)
+
+    def add_up(
+        self, function: Callable[[Partition], pa.Table], by: Sequence[str], having: str = "true"
+    ) -> Arrays:
+        """Take a table from each partition, and add up the rows that agree in the `by` columns.
 
         No person is in two partitions, so counts of distinct people add up too. `having` filters
-        the totals. Rows come in no particular order. `Partition` lists the tables' columns.
+        the totals. Rows come in no particular order.
         """
-        counts = pa.concat_tables(self.map(lambda partition: partition.sql(sql, **tables)))
+        counts = pa.concat_tables(self.stream(function))
         keys = [f'"{name}"' for name in by]
         total = "sum" if len(self.partitions) > 1 else ""
         sums = [
@@ -106,22 +113,25 @@ def count_log(
 ) -> Log:
     """Partition retained events by person, clean them, and number their queries."""
     rows, present = max(1, sum(map(count_rows, files))), columns_of(files)
-    count = max(math.ceil(rows / ROWS_PER_PARTITION), workers.count)
-    chunks = cut_into_chunks(files, math.ceil(rows / count))
-    partitions = [Partition(workers.scratch / str(number)) for number in range(len(chunks))]
-    shares = Shares(chunks, present, workers.scratch / "dictionary.arrow", workers.scratch)
-    write_dictionary(chunks, shares.dictionary, workers)
+    room = rows * (_ROWS_PER_TRAIL if "typed" in present else 1)
+    count = max(math.ceil(room / ROWS_PER_PARTITION), workers.count)
+    chunks, scratch = cut_into_chunks(files, math.ceil(rows / count)), workers.scratch
+    partitions = [Partition(scratch / str(number)) for number in range(len(chunks))]
+    write_dictionary(chunks, scratch, workers)
+    spellings = read_dictionary(scratch)
+    shares = Shares(chunks, present, len(spellings.texts), scratch)
     list(workers.map(shares.deal, range(len(chunks))))
-    with connect() as database:
-        open_events(database, files)
-        bots = find_bots(database)
 
-    def walk(number: int) -> Totals:
-        events, spellings = shares.take(number), read_dictionary(shares.dictionary)
-        return write_searches(events, spellings, bots, settings.skip_rules, partitions[number])
+    def walk_all(off: list[str]) -> Totals:
+        def walk(share: int) -> Totals:
+            events = shares.take(share)
+            return write_searches(events, read_dictionary(scratch), off, partitions[share])
 
-    totals = reduce(Totals.absorb, workers.map(walk, range(len(chunks))))
-    spellings = read_dictionary(shares.dictionary)
+        return reduce(Totals.absorb, workers.map(walk, range(len(chunks))))
+
+    totals = walk_all([*settings.skip_rules])
+    if totals.dropped["bots"] and totals.bots > BOT_SHARE * totals.persons:
+        totals = walk_all([*settings.skip_rules, "bots"])
     judgement = judge(spellings, totals, partitions, settings, workers)
     queries = number_queries(spellings, totals, judgement)
     list(workers.map(methodcaller("renumber", queries.by_key), partitions))

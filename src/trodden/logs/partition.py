@@ -1,8 +1,11 @@
 """One share of a log's people, with all their searches and clicks, as columns on disk."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -58,10 +61,15 @@ class Partition:
     def save(self, table: str, **columns: Array) -> None:
         self.folder.mkdir(exist_ok=True)
         for name, column in columns.items():
-            # A task that is run twice must not disturb a reader of its first run.
-            with NamedTemporaryFile(dir=self.folder, delete=False) as file:
+            with _replacing(self.folder / f"{table}.{name}.{column.dtype.name}") as file:
                 file.write(np.ascontiguousarray(column).data)
-            Path(file.name).replace(self.folder / f"{table}.{name}.{column.dtype.name}")
+
+    def trails(self) -> pa.RecordBatch:
+        """Where the log has trails: each one's row in `searches`, its `line`, and its `typed`."""
+        return map_batch(self.folder / "trails")
+
+    def save_trails(self, search: Ints, line: Ints, typed: pa.Array) -> None:
+        save_batch(self.folder / "trails", search=search, line=line, typed=typed)
 
     def renumber(self, ids: Ints) -> None:
         """Give the tables their query ids."""
@@ -71,6 +79,25 @@ class Partition:
             "searches", query=lookup[numbers["searches"]], previous=lookup[numbers["previous"]]
         )
         self.save("clicks", query=lookup[numbers["clicks"]])
+
+
+def save_batch(path: Path, **columns: pa.Array | Array) -> None:
+    """For columns that hold text. `map_batch` maps them."""
+    batch = pa.record_batch(columns)
+    with _replacing(path) as file, pa.ipc.new_file(file, batch.schema) as writer:
+        writer.write(batch)
+
+
+def map_batch(path: Path) -> pa.RecordBatch:
+    return pa.ipc.open_file(pa.memory_map(str(path))).get_batch(0)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A task that is run twice must not disturb a reader of its first run."""
+    with NamedTemporaryFile(dir=path.parent, delete=False) as file:
+        yield file
+    Path(file.name).replace(path)
 
 
 def _map(path: Path, dtype: np.dtype[np.generic]) -> Array:

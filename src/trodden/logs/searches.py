@@ -5,10 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
-from trodden.arrays import Arrays, Hashes, Ints, read_only
+from trodden.arrays import Arrays, Ints, read_only
 from trodden.logs import sessions
-from trodden.logs.cleaning.searches import RULES, find_noise
+from trodden.logs.cleaning.searches import RULES, find_bots, find_noise
 from trodden.logs.partition import Partition
 from trodden.logs.people import NETWORKS
 from trodden.logs.sessions import Rows
@@ -30,6 +31,14 @@ _MISSING = {
 
 
 @dataclass
+class Events:
+    """Sorted by person, scope and time. The columns that the log lacks are missing."""
+
+    columns: Arrays
+    typed: pa.ChunkedArray | None = None
+
+
+@dataclass
 class Totals:
     """What partitions have to agree on. Counts add up, since no person is in two."""
 
@@ -39,6 +48,8 @@ class Totals:
     debris: Ints
     last_success: Ints  # the time of the latest search with results
     dropped: Counter[str]  # searches, by rule
+    persons: int
+    bots: int
 
     def absorb(self, other: "Totals") -> "Totals":
         self.people += other.people
@@ -47,13 +58,16 @@ class Totals:
         self.debris += other.debris
         np.maximum(self.last_success, other.last_success, out=self.last_success)
         self.dropped += other.dropped
+        self.persons += other.persons
+        self.bots += other.bots
         return self
 
 
 def write_searches(
-    events: Arrays, spellings: Spellings, bots: Hashes, off: Collection[str], partition: Partition
+    taken: Events, spellings: Spellings, off: Collection[str], partition: Partition
 ) -> Totals:
-    """`events` is sorted by person, scope and time, and lacks the columns that the log lacks."""
+    """`off` names the cleaning rules to leave out."""
+    events = taken.columns
     for name, missing in _MISSING.items():
         if name not in events:
             events[name] = np.full(len(events["spelling"]), missing)
@@ -68,6 +82,7 @@ def write_searches(
     clicked[search_of[is_click]] = True
 
     searches = Rows(*(column[firsts] for column in rows))
+    bots, persons = find_bots(person, time)
     noise = find_noise(searches, session[firsts], clicked, pack(spellings.keys), bots, off)
     dropped = _sum_by(noise, searches.count, 1 + len(RULES))[1:]
     is_debris = noise == 1 + RULES.index("debris")
@@ -84,9 +99,16 @@ def write_searches(
     partition.save("searches", people=people, session=session[firsts], clicked=clicked)
     for name in ("is_user", "results", *classes):
         partition.save("searches", **{name: events[name][firsts]})
-    partition.save("clicks", search=(np.cumsum(kept, dtype=np.int32) - 1)[search_of[clicks]])
+    row_of = np.cumsum(kept, dtype=np.int32) - 1  # by search
+    partition.save("clicks", search=row_of[search_of[clicks]])
     for name in ("person", "time", "count", "page", *classes):
         partition.save("clicks", **{name: events[name][clicks]})
+
+    if taken.typed is not None:  # Further rows of a search repeat its trail.
+        trails = np.flatnonzero(taken.typed.is_valid().to_numpy() & kept[search_of])
+        search, first = np.unique(search_of[trails], return_index=True)
+        typed = taken.typed.take(trails[first]).combine_chunks()
+        partition.save_trails(row_of[search], events["line"][trails[first]], typed)
 
     results = events["results"][firsts]
     found = (results > 0) | ((results < 0) & clicked)
@@ -99,6 +121,8 @@ def write_searches(
         debris=debris,
         last_success=last_success,
         dropped=+Counter(dict(zip(RULES, dropped.tolist(), strict=True))),
+        persons=persons,
+        bots=len(bots),
     )
 
 

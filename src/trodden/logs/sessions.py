@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trodden.arrays import Bools, Hashes, Ints
+from trodden.arrays import Bools, Hashes, Ints, read_only, signed
 from trodden.jit import kernel
 from trodden.logs.people import NOBODY, UNKNOWN
 
@@ -88,6 +88,32 @@ def count_people(searches: Rows, queries: int) -> Ints:
             last_person[query[i]] = person[i]
             people[i] = 1
     return people
+
+
+def is_first(values: Hashes, person: Hashes) -> Bools:
+    """Whether each value is new to its person."""
+    return _is_first(read_only(values), read_only(person))
+
+
+@kernel
+def _is_first(values: Hashes, person: Hashes) -> Bools:
+    """A hash table of rows, which empties itself as persons pass."""
+    first = np.ones(len(values), np.bool_)
+    table = np.full(2 * len(values) + 1, -1, np.int32)
+    start = end = 0
+    for row in range(len(values)):
+        if row == end:
+            start = row
+            while end < len(values) and person[end] == person[row]:
+                end += 1
+        size = 2 * (end - start)
+        slot = signed(values[row] * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) * size >> 32
+        while table[slot] >= start and first[row]:
+            first[row] = values[table[slot]] != values[row]
+            slot = slot + 1 if slot + 1 < size else 0
+        if first[row]:
+            table[slot] = row
+    return first
 
 
 @kernel

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
-import numpy as np
 import pyarrow as pa
 
-from trodden.arrays import Arrays
 from trodden.logs.database import connect, read_parquet
 from trodden.logs.people import UNKNOWN
 from trodden.logs.retained import Stretch, open_events
-from trodden.logs.searches import CLASSES
+from trodden.logs.searches import CLASSES, Events
 from trodden.logs.sessions import NO_TIME
 from trodden.logs.spellings import read_dictionary
 
@@ -22,6 +20,7 @@ _WALKED = {
     "time": ("time", f"greatest(epoch_ms(time), {NO_TIME})"),
     "results": ("results", "least(results, 2147483647)::INTEGER"),
     "click": ("page", "page"),
+    "typed": ("typed", "typed"),
 }
 _TIE_BITS = 22  # The other 42 hold milliseconds until the year 2109.
 
@@ -32,8 +31,8 @@ class Shares:
 
     chunks: list[list[Stretch]]
     present: set[str]  # retained columns
-    dictionary: Path
-    folder: Path
+    spellings: int  # how many the dictionary has
+    folder: Path  # which holds the dictionary
 
     def deal(self, chunk: int) -> None:
         if len(self.chunks) == 1:
@@ -44,7 +43,7 @@ class Shares:
             events = self._numbered(database, chunk)
             events.write_parquet(str(target), partition_by=["share"], compression="lz4")
 
-    def take(self, share: int) -> Arrays:
+    def take(self, share: int) -> Events:
         """One partition's events, in the order of the walk."""
         with connect() as database:
             if len(self.chunks) == 1:
@@ -53,12 +52,17 @@ class Shares:
                 events = database.sql(f"FROM {read_parquet(*files)}")
             else:
                 events = self._numbered(database, 0).limit(0)
-            columns = ", ".join(["spelling", *(name for name, _ in self._walked())])
-            table = events.order(self._order()).select(columns).to_arrow_table()
-        arrays = {}
+            columns = ["spelling", *(name for name, _ in self._walked())]
+            columns += ["line"] if "typed" in self.present else []
+            table = events.order(self._order()).select(", ".join(columns)).to_arrow_table()
+        taken = Events({})
         for name in table.column_names:  # One at a time, so that memory does not double.
-            arrays[name], table = table[name].to_numpy(), table.drop_columns(name)
-        return arrays
+            if name == "typed":
+                taken.typed = table[name].cast(pa.large_string())
+            else:
+                taken.columns[name] = table[name].to_numpy()
+            table = table.drop_columns(name)
+        return taken
 
     def _order(self) -> str:
         """By person, scope and time.
@@ -70,7 +74,7 @@ class Shares:
         keys = [name for name in ("person", "scope") if name in self.present]
         if "time" not in self.present:
             return ", ".join([*keys, "line"])
-        coarser = max(0, len(read_dictionary(self.dictionary).texts).bit_length() - _TIE_BITS)
+        coarser = max(0, self.spellings.bit_length() - _TIE_BITS)
         tie = f"if(time % 60000 IN (0, {NO_TIME}), line % {2**_TIE_BITS}, spelling >> {coarser})"
         moment = f"least(time + 1, {2 ** (64 - _TIE_BITS) - 1})::UBIGINT * {2**_TIE_BITS}"
         return ", ".join([*keys, f"{moment} + {tie}::UBIGINT"])
@@ -79,13 +83,14 @@ class Shares:
         return [walked for retained, walked in _WALKED.items() if retained in self.present]
 
     def _numbered(self, database: duckdb.DuckDBPyConnection, chunk: int) -> duckdb.DuckDBPyRelation:
-        spellings = read_dictionary(self.dictionary)
-        scope = spellings.scope[spellings.query]
+        spellings = read_dictionary(self.folder)
+        spelling = spellings.in_chunk(chunk)
+        scope = spellings.scope[spellings.query[spelling]]
         dictionary = {
-            "query": spellings.texts,
+            "query": spellings.texts.take(spelling),
             "scope": pa.array(spellings.scopes, pa.string()).take(scope),
-            "spelling": np.arange(len(scope), dtype=np.int32),
-            "query_number": spellings.query,
+            "spelling": spelling,
+            "query_number": spellings.query[spelling],
             "scope_number": scope,
         }
         database.register("spellings", pa.table(dictionary))

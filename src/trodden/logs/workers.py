@@ -1,4 +1,4 @@
-"""Where the tasks of a build run: here, one after another, or on a Dask cluster."""
+"""Where the tasks of a build run: on this machine, or on a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 R = TypeVar("R")
 
+LOCAL_THREADS = 2  # Each holds a partition, so memory limits them. DuckDB uses every core.
+
 
 @dataclass
 class Workers:
@@ -22,6 +24,7 @@ class Workers:
 
     scratch: Path
     client: "Client | None" = None
+    threads: int = 1  # without a client
 
     @property
     def count(self) -> int:
@@ -29,13 +32,15 @@ class Workers:
 
     def map(self, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """The results, in order."""
-        return cluster.map_in_order(self.client, task, items) if self.client else map(task, items)
+        if self.client:
+            return cluster.map_in_order(self.client, task, items)
+        return cluster.map_on_threads(self.threads, task, items)
 
 
 @contextmanager
 def start_workers(address: str | None, scratch: Path) -> Iterator[Workers]:
     if address is None:
-        yield Workers(scratch)
+        yield Workers(scratch, threads=min(LOCAL_THREADS, cluster.count_cores()))
         return
     with cluster.connect(address) as client:
         if not all(client.run(scratch.is_dir).values()):

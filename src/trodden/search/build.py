@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from trodden.arrays import Arrays
 from trodden.errors import InputError
 from trodden.logs import inbox
 from trodden.logs.archive import Archive
@@ -21,9 +20,8 @@ from trodden.logs.read import Logs, ReadOptions, find_sources
 from trodden.logs.retained import open_events, time_span
 from trodden.logs.settings import Settings, parse_settings
 from trodden.logs.workers import Workers, start_workers
-from trodden.search.features import all_features
+from trodden.search.compiling import compile_features
 from trodden.search.index import PART
-from trodden.search.lexicon import compile_lexicon
 from trodden.search.report import Report
 from trodden.store import remote
 from trodden.store.reading import Snapshot
@@ -69,9 +67,10 @@ class Build:
             return
         paths = [remote.fetched(log, self._workers.scratch) for log in given if remote.is_path(log)]
         frames = [log for log in given if not remote.is_path(log)]
+        readers = self._here  # Reading one file keeps two threads busy.
         if self._workers.client:  # whose working folder is not ours
-            paths = [Path(path).absolute() for path in paths]
-        for group, workers in ((paths, self._workers), (frames, self._here)):
+            paths, readers = [Path(path).absolute() for path in paths], self._workers
+        for group, workers in ((paths, readers), (frames, self._here)):
             if group:
                 self._archive.add(find_sources(group, self.settings), "log", workers)
 
@@ -99,14 +98,15 @@ class Build:
         # A server's log may be sound and hold no search yet. It may start a model, not empty one.
         is_quiet_start = NOT_A_SEARCH in tally.skipped and self._part.previous is None
         if "query" not in archive.roles and not is_quiet_start and not self._is_resumed:
-            reasons = "".join(f" {n:,} skipped: {reason}." for reason, n in tally.skipped.items())
-            raise InputError(f"The log holds no searches. {tally.rows:,} rows read.{reasons}")
+            raise InputError(
+                f"The log holds no searches. {tally.rows:,} rows read.{tally.explain()}"
+            )
         if not archive.files:
             raise InputError("That would leave the model with neither a log nor curated queries.")
         self._expire()
         self._progress("Finding searches and sessions")
         log = count_log(archive.files, archive.roles, settings, self._part.secret, self._workers)
-        compiled, locked = self._compile(log)
+        compiled, locked = compile_features(log, self._part, self._progress)
         self._progress("Publishing")
         self._part.publish(
             {
@@ -123,28 +123,6 @@ class Build:
     @property
     def _here(self) -> Workers:
         return Workers(self._workers.scratch)
-
-    def _compile(self, log: Log) -> tuple[list[str], dict[str, str]]:
-        """The features that were written, and what each of the others needs."""
-        built = {"lexicon": compile_lexicon(log)}
-        self._part.add_arrays("lexicon", built["lexicon"])
-        self._part.add_arrays("verdicts", _compile_verdicts(log))
-        waiting, compiled, locked = all_features(), [], {}
-        for name, feature in list(waiting.items()):
-            if needs := feature.lacks(log):
-                locked[name] = needs
-            else:
-                self._progress(f"Compiling {name}")
-                built[name] = feature.compile(log, built)
-                self._part.add_arrays(name, {k: v for k, v in built[name].items() if k[0] != "_"})
-                compiled.append(name)
-            del waiting[name]
-            wanted = {
-                "lexicon",
-                *(earlier for other in waiting.values() for earlier in other.after),
-            }
-            built = {kept: built[kept] for kept in wanted & built.keys()}  # to free the memory
-        return compiled, locked
 
     def _expire(self) -> None:
         days = self.settings.retention_days
@@ -174,8 +152,3 @@ class Build:
             locked=locked,
             seconds=round(time.perf_counter() - self._started, 2),
         )
-
-
-def _compile_verdicts(log: Log) -> Arrays:
-    queries = log.queries
-    return {"verdict": queries.verdict, "searches": queries.searches, "variants": queries.variants}

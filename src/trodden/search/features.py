@@ -1,7 +1,7 @@
 """How a feature takes part in a build: its package has a `builder` module with a `FEATURE`."""
 
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from importlib import import_module
@@ -13,10 +13,11 @@ from trodden.logs.log import Log
 
 @dataclass(frozen=True)
 class Feature:
-    compile: Callable[[Log, dict[str, Arrays]], Arrays]
+    compile: Callable[[Log, dict[str, Arrays]], Arrays | Iterator[Arrays]]
     """From the log, and the arrays of the lexicon and of earlier features, to this one's arrays.
 
-    Those whose names start with `_` are for later features only, and are not published.
+    Those whose names start with `_` are for later features only, and are not published. A feature
+    that no other uses may yield its arrays in pieces, each of which is written and freed in turn.
     """
 
     lacks: Callable[[Log], str | None] = lambda log: None

@@ -82,15 +82,20 @@ def fill_slots(hashes: Hashes) -> Ints:
     return slots
 
 
-@kernel
-def find_query(directory: Directory, scope: int, key: bytes | Bytes) -> int:
-    """The id of a folded query, shown or not, or -1."""
-    hash_key, hashes, slots = directory
-    wanted = siphash(hash_key, key, 0, len(key)) + np.uint64(scope)
+@kernel(_nrt=False, forceinline=True)
+def find_hash(hashes: Hashes, slots: Ints, wanted: np.uint64) -> int:
+    """A hash's place among those that `fill_slots` was given, or -1."""
     slot = np.int64(wanted % np.uint64(len(slots)))
     while slots[slot] >= 0 and hashes[slots[slot]] != wanted:
         slot = (slot + 1) % len(slots)
     return int(slots[slot])
+
+
+@kernel
+def find_query(directory: Directory, scope: int, key: bytes | Bytes) -> int:
+    """The id of a folded query, shown or not, or -1."""
+    hash_key, hashes, slots = directory
+    return find_hash(hashes, slots, siphash(hash_key, key, 0, len(key)) + np.uint64(scope))
 
 
 @kernel

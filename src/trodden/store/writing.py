@@ -6,8 +6,9 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
@@ -68,15 +69,14 @@ class Draft:
         checksum = manifest.checksum_file(path)
         self._files[name] = File(relative, path.stat().st_size, checksum, retained=retained)
 
-    def add_arrays(self, name: str, arrays: Arrays) -> None:
+    def add_arrays(self, name: str, arrays: Arrays | Iterator[Arrays]) -> None:
         """Store arrays of numbers or records in one file, for `Snapshot.arrays` to map."""
-        layouts = {}
+        layouts: dict[str, Layout] = {}
         with self.add_file(name) as path, path.open("wb") as file:
-            for label, array in arrays.items():
-                file.write(bytes(-file.tell() % ALIGNMENT))
-                dtype: Any = array.dtype.descr if array.dtype.names else array.dtype.str
-                layouts[label] = Layout(dtype, array.shape, file.tell())
-                file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+            # Unlike a loop over the pieces, `map` lets go of each before the next is made.
+            pieces = [arrays] if isinstance(arrays, dict) else arrays
+            for written in map(partial(_append, file), pieces):
+                layouts |= written
         self._files[name].arrays = layouts
 
     def keep(self, name: str) -> None:
@@ -107,6 +107,16 @@ class Draft:
         with FileLock(self.folder / LOCKS / "manifest"):
             parts = _published(self.folder) | {self.part: part}
             _replace(self.folder / manifest.MANIFEST, manifest.encode(parts))
+
+
+def _append(file: BinaryIO, arrays: Arrays) -> dict[str, Layout]:
+    layouts = {}
+    for label, array in arrays.items():
+        file.write(bytes(-file.tell() % ALIGNMENT))
+        dtype: Any = array.dtype.descr if array.dtype.names else array.dtype.str
+        layouts[label] = Layout(dtype, array.shape, file.tell())
+        file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+    return layouts
 
 
 def _published(folder: Path) -> dict[str, Part]:

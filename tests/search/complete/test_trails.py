@@ -4,7 +4,7 @@ from functools import cache
 import msgspec
 import pytest
 
-from tests.support import searched, texts
+from tests.support import START, searched, sessions, texts
 from trodden import Suggestion
 from trodden.demo.typists import simulate
 from trodden.search.complete.adaptation import trail_features
@@ -90,18 +90,36 @@ def test_trails_that_tell_nothing_change_nothing(build, catalogue):
     assert mrr(model, trails[-300:], True) == mrr(model, trails[-300:], False)
 
 
-def test_each_user_gets_weights_of_their_own(build):
+@pytest.mark.parametrize("where", ["here", "in partitions", "on a cluster"])
+def test_each_user_gets_weights_of_their_own(build, where, monkeypatch, request):
     """One kind of user reads the list before typing on, and the other never looks."""
-    draw, rows = random.Random(0), []
+    draw, rows, options = random.Random(0), [], {"skip_rules": ["bots", "repeats"]}
     for number in range(600):
         user = f"{'reader' if number % 2 else 'looker-away'} {number % 20}"
         pair = draw.sample(["apple", "apricot"], 2)
         trail = [Keystroke("", 1, (pair[0],)), Keystroke("ap")]
         rows.append(logged(pair[number % 2], trail, user=user))
-    model = build(rows + searched("zinc a") + searched("zinc b"), skip_rules=["bots", "repeats"])
-    typed = [("", 1, ["zinc a"])]
-    assert model.complete("zi", user="reader 1", typed=typed)[0].text == "zinc b"
-    assert model.complete("zi", user="looker-away 0", typed=typed)[0].text == "zinc a"
+    rows += searched("zinc a") + searched("zinc b")
+    whole = build(rows, **options)
+    monkeypatch.setattr("trodden.search.complete.adapting.PILOT_USERS", 12)
+    if where == "in partitions":
+        monkeypatch.setattr("trodden.logs.log.ROWS_PER_PARTITION", 1500)
+    if where == "on a cluster":
+        options["cluster"] = request.getfixturevalue("cluster").scheduler_address
+    model, typed = build(rows, **options), [("", 1, ["zinc a"])]
+    for number in range(20):
+        user, wanted = (f"reader {number}", "b") if number % 2 else (f"looker-away {number}", "a")
+        found = model.complete("zi", user=user, typed=typed)
+        assert found[0].text == f"zinc {wanted}"
+        assert found == whole.complete("zi", user=user, typed=typed)
+
+
+def test_the_trails_of_bots_teach_nothing(build):
+    bots = sessions(["Tehran", "Tabriz"] * 1000, 3, gap=1)
+    people = searched("Tehran", 40, time=START, typed=None)
+    rows = [row | {"typed": '["qz"]'} for row in bots] + people
+    assert build(rows).complete("qz") == []
+    assert "Tehran" in texts(build(rows, skip_rules=["bots"]).complete("qz", k=100))
 
 
 def test_online_steps_change_one_user_only(build):

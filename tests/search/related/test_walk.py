@@ -3,7 +3,7 @@ import pytest
 
 import trodden
 from tests.support import searched, texts
-from trodden.search.related.edges import orient
+from trodden.search.related.edges import lay_out, orient
 from trodden.search.related.methods import Walk
 from trodden.search.related.walk import NO_ONE, nearest
 
@@ -29,7 +29,8 @@ def test_a_long_walk_agrees_with_the_linear_solve(seed):
 
     weights = np.block([[np.zeros((queries,) * 2), clicks], [clicks.T, np.zeros((pages,) * 2)]])
     owner, neighbour = np.nonzero(weights)
-    graph = orient(owner, neighbour, weights[owner, neighbour], np.zeros(21, bool), inward=True)
+    arcs = owner, neighbour, weights[owner, neighbour]
+    graph = lay_out(21, orient(*arcs, weights.sum(1, dtype=float), np.zeros(21, bool), inward=True))
     walk = Walk(inward=True, worth=np.arange(40_000) / 2, budget=1000, fan_out=50)
     nodes, times = nearest(graph, 0, NO_ONE, walk, 0, queries, queries)
     assert times[np.argsort(nodes)] == pytest.approx(exact, rel=1e-3)

@@ -2,10 +2,9 @@
 
 from collections.abc import Collection
 
-import duckdb
 import numpy as np
 
-from trodden.arrays import Bools, Hashes, Ints, signed
+from trodden.arrays import Bools, Hashes, Ints, runs, signed
 from trodden.jit import kernel
 from trodden.logs.people import UNKNOWN
 from trodden.logs.sessions import NO_TIME, Rows
@@ -18,32 +17,23 @@ NEXT_WORD_MS = 4000
 CORRECTION_MS = 2000
 DAILY_REPEATS = 100  # of one query by one person
 BOT_HOUR, BOT_DAY = 1500, 3000  # distinct moments with an event
-BOT_SHARE = 0.1
+BOT_SHARE = 0.1  # If more people are that busy, then ids stand for something larger than a person.
+_MINUTE, _HOUR, _DAY = 60_000, 3_600_000, 86_400_000
 
-_MINUTE, _DAY = 60_000, 86_400_000
+
+def find_bots(person: Hashes, time: Ints) -> tuple[Hashes, int]:
+    """The people who are busier than a human can be, and how many people there are."""
+    bounds = runs(person)
+    is_named = person[bounds[:-1]] > UNKNOWN
+    busy = np.flatnonzero(is_named & (np.diff(bounds) >= BOT_HOUR))
+    starts = [bounds[i] for i in busy if _is_tireless(time[bounds[i] : bounds[i + 1]])]
+    return person[starts], int(is_named.sum())
 
 
-def find_bots(database: duckdb.DuckDBPyConnection) -> Hashes:
-    """The people in the view `events` who are busier than a human can be.
-
-    If many are, then ids stand for something larger than a person, and none is taken for a bot.
-    """
-    database.execute(f"""
-        CREATE TEMP TABLE volumes AS
-        SELECT person, count(*) AS events FROM events WHERE person > {UNKNOWN} GROUP BY person
-    """)
-    [(people, most)] = database.sql("SELECT count(*), max(events) FROM volumes").fetchall()
-    if not people or most < BOT_HOUR:
-        return np.empty(0, np.uint64)
-    bots = database.sql(f"""
-        SELECT DISTINCT person FROM (
-            SELECT person, date_trunc('hour', time) AS hour, count(DISTINCT time) AS moments
-            FROM events WHERE person IN (SELECT person FROM volumes WHERE events >= {BOT_HOUR})
-            GROUP BY ALL
-        )
-        GROUP BY person, hour::DATE HAVING max(moments) >= {BOT_HOUR} OR sum(moments) >= {BOT_DAY}
-    """).fetchnumpy()["person"]
-    return np.asarray(bots if len(bots) <= BOT_SHARE * people else [], np.uint64)
+def _is_tireless(time: Ints) -> bool:
+    moments = np.unique(time)
+    hourly, daily = (np.diff(runs(moments // period)).max() for period in (_HOUR, _DAY))
+    return bool(hourly >= BOT_HOUR or daily >= BOT_DAY)
 
 
 def find_noise(

@@ -2,40 +2,42 @@
 
 import numpy as np
 
-from trodden.arrays import Array, Arrays, Ints, read_only
+from trodden.arrays import Array, Arrays, Ints, frozen
 from trodden.logs.log import Log
 from trodden.search.complete import signals as s
+from trodden.search.complete.adapting import UNFITTED, Static, fit_adaptation
 from trodden.search.complete.candidates import KEYS, LATER_WORDS, RISING, ROOTS, SEASONAL
 from trodden.search.complete.growth import build_trie
 from trodden.search.complete.layouts import layouts_for
+from trodden.search.complete.links import NO_LINKS
 from trodden.search.complete.phrases import compile_endings
 from trodden.search.complete.ranker import Ranker
 from trodden.search.complete.rehearsal import fit_weights, later_part
 from trodden.search.complete.tallies import ALWAYS, count_followers, stored_signals, tally
-from trodden.search.complete.trails import compile_choices, fit_adaptation, load_trails
+from trodden.search.complete.trails import compile_choices
 from trodden.search.complete.words import index_words
 from trodden.search.features import Feature
-from trodden.search.lexicon import Lexicon
+from trodden.search.lexicon import Directory, Lexicon
 
 _RISING_TREND = 1.0  # about three times its usual interest
 _LAYOUT_SAMPLE = 5000  # queries
 
 
 def compile_completions(log: Log, built: dict[str, Arrays]) -> Arrays:
-    known, verdicts = _frozen(built["lexicon"]), log.queries.verdict
+    known, verdicts = frozen(built["lexicon"]), log.queries.verdict
     later = later_part(log)
     cut = later.start if later else ALWAYS
     stored = stored_signals(tally(log, ALWAYS))
     followers, earlier_followers = count_followers(log, [ALWAYS, cut])
     endings, earlier_endings = compile_endings(log, cut)
-    trails = load_trails(log, known)
     texts = log.queries.texts[: min(log.queries.shown, _LAYOUT_SAMPLE)].to_pylist()
-    arrays = _frozen(
+    arrays = (
         _index(log, Lexicon(known["data"], known["offsets"]), stored, built)
         | {"stored": stored, "weights": s.PRIORS, "layouts": np.array(layouts_for(texts), np.uint8)}
         | _section("endings", endings)
         | _section("followers", followers)
-        | _section("choices", compile_choices(log, known, []))
+        | _section("choices", NO_LINKS)
+        | _section("adaptation", UNFITTED)
     )
     if later:
         floor, tallies = log.settings.min_users, tally(log, cut)
@@ -43,10 +45,13 @@ def compile_completions(log: Log, built: dict[str, Arrays]) -> Arrays:
         earlier["stored"] = stored_signals(tallies)
         earlier["endings.weights"] = earlier_endings
         known_earlier = known | {"people": _above(floor, tallies.people)}
-        ranker = Ranker(_frozen(known_earlier), verdicts, _frozen(earlier))
-        arrays["weights"] = read_only(fit_weights(log, later, ranker))
-    arrays |= _section("choices", compile_choices(log, known, trails))
-    return arrays | _section("adaptation", fit_adaptation(trails, known, verdicts, arrays))
+        ranker = Ranker(known_earlier, verdicts, earlier)
+        arrays["weights"] = fit_weights(log, later, ranker)
+    if "typed" in log.roles:
+        arrays |= _section("choices", compile_choices(log, Directory.of(known)))
+        static = Static(known, verdicts, arrays, log.queries.scope[: log.queries.shown])
+        arrays |= _section("adaptation", fit_adaptation(log, static))
+    return arrays
 
 
 def _index(log: Log, lexicon: Lexicon, stored: Array, built: dict[str, Arrays]) -> Arrays:
@@ -79,10 +84,6 @@ def _above(floor: int, people: Array) -> Ints:
 
 def _section(name: str, arrays: Arrays) -> Arrays:
     return {f"{name}.{label}": array for label, array in arrays.items()}
-
-
-def _frozen(arrays: Arrays) -> Arrays:
-    return {name: read_only(array) for name, array in arrays.items()}
 
 
 FEATURE = Feature(compile_completions, after=("seasons",))

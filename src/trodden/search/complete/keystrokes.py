@@ -1,6 +1,7 @@
 """The keystroke trail: what the search box held on the way to a query."""
 
 import ast
+import threading
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, TypeAlias
 
@@ -12,6 +13,7 @@ from trodden.search.limits import MAX_K, MAX_TEXT_LENGTH
 MAX_KEYSTROKES = 1000
 _MAX_LOGGED_LENGTH = 200_000
 
+_AST_LOCK = threading.Lock()  # `ast` is not thread-safe in Python 3.11.
 _Text = Annotated[str, msgspec.Meta(max_length=MAX_TEXT_LENGTH)]
 
 
@@ -49,12 +51,17 @@ def parse_trail(typed: Typed) -> list[Keystroke]:
 def read_trail(logged: str) -> list[Keystroke]:
     """A trail from a log's cell, written as JSON or as a Python list. Empty if it is neither."""
     if len(logged) <= _MAX_LOGGED_LENGTH:
-        for parse in (msgspec.json.decode, ast.literal_eval):
+        for parse in (msgspec.json.decode, _python_list):
             try:
                 return parse_trail(parse(logged))
             except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
                 continue
     return []
+
+
+def _python_list(logged: str) -> Any:
+    with _AST_LOCK:
+        return ast.literal_eval(logged)
 
 
 def _fields(keystroke: object) -> object:

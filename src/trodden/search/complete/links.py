@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from trodden.arrays import Arrays, Floats, Hashes, Ints
+from trodden.arrays import Array, Arrays
 
 _MAX_TARGETS = 30
 
 
-def compile_links(sources: Hashes, queries: Ints, strengths: Floats, rank: Ints) -> Arrays:
+def compile_links(sources: Array, queries: Array, strengths: Array, rank: Array) -> Arrays:
     """Keep the links of each source that are first by `rank`."""
     order = np.lexsort((queries, rank, sources))
     ordered = sources[order]
@@ -19,6 +19,9 @@ def compile_links(sources: Hashes, queries: Ints, strengths: Floats, rank: Ints)
         "queries": queries[order].astype(np.int32),
         "strengths": strengths[order].astype(np.float32),
     }
+
+
+NO_LINKS = compile_links(*[np.empty(0)] * 4)
 
 
 class Links:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trodden.arrays import Array, Arrays, Ints
+from trodden.arrays import Array, Arrays, Ints, frozen
 from trodden.jit import specialise
 from trodden.logs.cleaning.verdicts import Verdict
 from trodden.search.complete import signals as s
@@ -37,6 +37,7 @@ def choice_source(directory: Directory, scope: int, key: str) -> int:
 class Ranker:
     def __init__(self, known: Arrays, verdicts: Ints, arrays: Arrays) -> None:
         """From the arrays of the lexicon, each query's verdict, and the arrays of the feature."""
+        known, arrays = frozen(known), frozen(arrays)
         self.lexicon = Lexicon(known["data"], known["offsets"])
         self.directory = Directory.of(known)
         self.weights = arrays["weights"]

@@ -9,6 +9,7 @@ import numpy as np
 
 from trodden.arrays import Floats, Ints
 from trodden.logs.log import Log
+from trodden.logs.lots import lots, marks_of
 from trodden.logs.partition import Partition
 from trodden.logs.people import UNKNOWN
 from trodden.search.complete.ranker import LIST, Ranker
@@ -97,14 +98,12 @@ def _histogram(edges: Ints, partition: Partition) -> Ints:
 
 
 def _sample(start: int, rate: float, partition: Partition) -> list[_Search]:
-    """A draw that depends on each search's time and query only, and so not on the partitions."""
     searches = partition.columns("searches")
     person, time, query = searches["person"], searches["time"], searches["query"]
     rows = np.flatnonzero(time >= start)
-    mixed = (time[rows] * 31 + query[rows]).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
+    lot = lots(marks_of(time[rows], query[rows]))
     sample = []
-    for row in rows[mixed / 2.0**64 < rate * searches["count"][rows]].tolist():
+    for row in rows[lot < rate * searches["count"][rows]].tolist():
         first = max(0, row - REMEMBERED) if person[row] > UNKNOWN else row
         past = query[first:row][person[first:row] == person[row]]
         count = max(1.0, rate * int(searches["count"][row]))

@@ -10,6 +10,7 @@ from trodden.jit import kernel
 from trodden.logs.log import Log
 from trodden.logs.partition import Partition
 from trodden.logs.people import NOBODY, UNKNOWN
+from trodden.logs.sessions import is_first
 from trodden.search.complete.links import compile_links
 from trodden.search.complete.signals import STORED_UNIT
 
@@ -80,29 +81,8 @@ def _first_steps(leads: Bools, shown: int, partition: Partition) -> tuple[Ints, 
     rows = np.flatnonzero((previous >= 0) & (query < shown))
     rows = rows[leads[previous[rows]]]
     pairs = previous[rows].astype(np.int64) * shown + query[rows]
-    first = _is_first(pairs, searches["person"][rows])
+    first = is_first(pairs.view(np.uint64), searches["person"][rows])
     return pairs[first], searches["time"][rows[first]]
-
-
-@kernel
-def _is_first(values: Ints, person: Hashes) -> Bools:
-    """Whether a value is new to its person. A table of rows empties itself as persons pass."""
-    first = np.ones(len(values), np.bool_)
-    table = np.full(2 * len(values) + 1, -1, np.int32)
-    start = end = 0
-    for row in range(len(values)):
-        if row == end:
-            start = row
-            while end < len(values) and person[end] == person[row]:
-                end += 1
-        size = 2 * (end - start)
-        slot = (values[row] * 0x9E3779B1 >> 16) % size
-        while table[slot] >= start and first[row]:
-            first[row] = values[table[slot]] != values[row]
-            slot = (slot + 1) % size
-        if first[row]:
-            table[slot] = row
-    return first
 
 
 def _tally(shown: int, until: int, now: int, half_life: float, partition: Partition) -> Ints:

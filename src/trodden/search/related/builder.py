@@ -1,8 +1,6 @@
 """Compiling everything that related searches read."""
 
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,7 +9,7 @@ from trodden.logs.log import Log
 from trodden.search.features import Feature
 from trodden.search.lexicon import Lexicon
 from trodden.search.related.backoff import compile_backoff
-from trodden.search.related.clicks import compile_graph, count_clicks, number_pages
+from trodden.search.related.clicks import compile_graph, number_pages
 from trodden.search.related.edges import EDGE, Edges
 from trodden.search.related.fitting import fit_blend
 from trodden.search.related.postings import compile_postings
@@ -19,20 +17,19 @@ from trodden.search.related.sample import draw_sample
 from trodden.search.related.sessions import compile_sessions
 
 
-def compile_related(log: Log, built: dict[str, Arrays]) -> Arrays:
+def compile_related(log: Log, built: dict[str, Arrays]) -> Iterator[Arrays]:
     lexicon = Lexicon(read_only(built["lexicon"]["data"]), read_only(built["lexicon"]["offsets"]))
-    with TemporaryDirectory(prefix="trodden-") as scratch, ThreadPoolExecutor(1) as aside:
-        postings = aside.submit(compile_postings, lexicon, log.queries.scope, built.get("units"))
-        sessions = aside.submit(compile_sessions, log)
-        sample = aside.submit(draw_sample, log, Path(scratch, "sample"))
-        clicks = log.map(count_clicks)
-        pages, arrays = number_pages(log, clicks)
-        weights = aside.submit(fit_blend, log, sample.result(), pages, postings.result())
-        arrays |= compile_graph(log, clicks, pages)
-        del clicks
-        arrays |= compile_backoff(log, sample.result(), pages)
-    arrays |= _lead_senses(built.get("meanings"), log.queries.shown).to_store("senses")
-    return arrays | postings.result() | sessions.result() | {"blend_weights": weights.result()}
+    pages, names = number_pages(log)
+    yield names
+    del names
+    sample = draw_sample(log, log.workers.scratch / "sample")
+    postings = compile_postings(lexicon, log.queries.scope, built.get("units"))
+    yield postings | {"blend_weights": fit_blend(log, sample, pages, postings)}
+    del postings
+    yield compile_sessions(log)
+    yield from compile_graph(log, pages)
+    yield compile_backoff(log, sample, pages)
+    yield _lead_senses(built.get("meanings"), log.queries.shown).to_store("senses")
 
 
 def _lead_senses(meanings: Arrays | None, shown: int) -> Edges:

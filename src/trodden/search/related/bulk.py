@@ -1,20 +1,17 @@
 """The related searches of every shown query, worked out in ranges on threads or on a cluster."""
 
-import os
-from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from trodden.arrays import Floats, Ints, signed, spans, starts_of
-from trodden.cluster import connect
+from trodden.cluster import connect, count_cores, map_in_order, map_on_threads
 from trodden.errors import ModelError
 from trodden.jit import kernel
+from trodden.search import gate
 from trodden.search.index import PART, SearchIndex
 from trodden.search.lexicon import key_span
 from trodden.search.related.blend import guesses
@@ -33,15 +30,13 @@ def all_related(relater: Relater, k: int, method: str, cluster: str | None) -> I
     shown, step = relater.index.shown, max(1, ROWS_PER_TASK // k)
     ranges = [range(start, min(start + step, shown)) for start in range(0, max(shown, 1), step)]
     if cluster is None:
-        cores, task = os.cpu_count() or 1, partial(tabulate, relater, k, method)
-        with ThreadPoolExecutor(cores) as pool:
-            yield from _in_order(lambda sources: pool.submit(task, sources), ranges, 2 * cores)
+        task = partial(tabulate, relater, k, method)
+        yield from map_on_threads(count_cores(), task, ranges)
     else:
         snapshot = relater.index.snapshot
         where = snapshot.folder.resolve(), _generations(snapshot)
         with connect(cluster) as client:
-            submit = partial(client.submit, _tabulate_on_worker, *where, k, method)
-            yield from _in_order(submit, ranges, 2 * sum(client.nthreads().values()) + 2)
+            yield from map_in_order(client, partial(_tabulate_on_worker, *where, k, method), ranges)
 
 
 def tabulate(relater: Relater, k: int, method: str, sources: range) -> pa.Table:
@@ -99,21 +94,8 @@ def _texts(index: SearchIndex, queries: Ints) -> pa.Array:
     return pa.LargeStringArray.from_buffers(len(queries), *buffers).cast(pa.string())
 
 
-def _in_order(
-    submit: Callable[[range], Any], ranges: list[range], ahead: int
-) -> Iterator[pa.Table]:
-    """Only so many tasks run ahead of the writer, which keeps memory flat."""
-    running: deque[Any] = deque()
-    for sources in ranges:
-        running.append(submit(sources))
-        if len(running) > ahead:
-            yield running.popleft().result()
-    while running:
-        yield running.popleft().result()
-
-
 def _generations(snapshot: Snapshot) -> tuple[str, ...]:
-    return tuple(snapshot.parts[p].generation for p in (PART, "blocks") if p in snapshot.parts)
+    return tuple(snapshot.parts[p].generation for p in (PART, gate.PART) if p in snapshot.parts)
 
 
 def _tabulate_on_worker(

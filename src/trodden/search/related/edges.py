@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trodden.arrays import Array, Arrays, Bools, Floats, Hashes, Ints, read_only, starts_of
+from trodden.arrays import Array, Arrays, Bools, Floats, Hashes, Ints, read_only
 from trodden.jit import kernel
 
 EDGE = np.dtype([("node", "<i4"), ("chance", "<f4")])
@@ -23,43 +23,56 @@ class Edges(NamedTuple):
     edges: Array
 
     @classmethod
-    def stored(cls, arrays: Arrays, name: str) -> "Edges":
+    def of(cls, arrays: Arrays, name: str) -> "Edges":
         return cls(read_only(arrays[f"{name}_starts"]), read_only(arrays[f"{name}_edges"]))
 
     def to_store(self, name: str) -> Arrays:
         return {f"{name}_starts": self.starts, f"{name}_edges": self.edges}
 
 
-def orient(tail: Ints, head: Ints, weight: Array, only_carries: Bools, *, inward: bool) -> Edges:
-    """The graph of these arcs: for each node, the steps that lead into it, or out of it.
+class Arcs(NamedTuple):
+    """Edges that are yet to be laid out."""
 
-    Either way, an edge holds the chance of its step. `only_carries` is by node.
+    lists: Ints
+    neighbour: Ints
+    chance: Floats
+
+    @classmethod
+    def of(cls, owner: Ints, second: Bools | bool, neighbour: Ints, chance: Floats) -> "Arcs":
+        """Each goes in the first or the `second` of its owner's two lists."""
+        lists = owner.astype(np.uint32)
+        lists *= 2
+        lists += second
+        return cls(lists, read_only(neighbour.astype(np.int32, copy=False)), chance.astype("f4"))
+
+
+def orient(
+    tail: Ints, head: Ints, weight: Array, degree: Floats, only_carries: Bools, *, inward: bool
+) -> Arcs:
+    """These arcs as the steps that lead into each node, or out of it.
+
+    Either way, an edge holds the chance of its step. `degree` and `only_carries` are by node.
     """
-    nodes = len(only_carries)
-    chance = (weight / np.bincount(tail, weight, nodes)[tail]).astype(np.float32)
     owner, neighbour = (head, tail) if inward else (tail, head)
-    lists = np.multiply(owner, 2, dtype=np.int64)
-    lists += only_carries[neighbour]
-    return lay_out(lists, neighbour, chance, 2 * nodes)
+    chance = degree[tail]
+    np.divide(weight, chance, out=chance)
+    return Arcs.of(owner, only_carries[neighbour], neighbour, chance)
 
 
-def lay_out(lists: Ints, neighbour: Ints, chance: Floats, count: int) -> Edges:
+def lay_out(owners: int, *batches: Arcs) -> Edges:
     """Put each edge in its list, the likeliest first. Equal chances go by node number."""
-    starts = starts_of(np.bincount(lists, minlength=count))
-    # The bits of a positive float sort like the float, so one integer sorts by both fields.
-    keys = (~chance.astype(np.float32, copy=False).view(np.uint32)).astype(np.uint64)
-    keys <<= np.uint64(32)
-    keys |= neighbour.astype(np.uint32)
-    keys = sort_into_lists(keys, lists, starts)
-    keys ^= np.uint64(0xFFFFFFFF00000000)
-    return Edges(read_only(starts), read_only(keys.astype("<u8", copy=False).view(EDGE)))
-
-
-def sort_into_lists(keys: Hashes, lists: Ints, starts: Ints) -> Hashes:
-    keys = _sort_short_lists(keys, lists.astype(np.int64, copy=False), starts)
+    starts = np.zeros(2 * owners + 1, np.int64)
+    for arcs in batches:
+        _count(arcs.lists, starts)
+    np.cumsum(starts, out=starts)
+    keys = np.empty(starts[-1], "<u8")
+    for arcs in batches:
+        _place(arcs.lists, arcs.neighbour, arcs.chance.view(np.uint32), starts, keys)
+    _sort_short_lists(keys, starts)
     for long in np.flatnonzero(np.diff(starts) >= _LONG_LIST):
         keys[starts[long] : starts[long + 1]].sort()
-    return keys
+    keys ^= np.uint64(0xFFFFFFFF00000000)
+    return Edges(read_only(starts), read_only(keys.view(EDGE)))
 
 
 @kernel(_nrt=False)
@@ -75,28 +88,34 @@ def find_sorted(keys: Hashes, wanted: np.uint64) -> int:
     return low if low < len(keys) and keys[low] == wanted else -1
 
 
-@kernel
-def _sort_short_lists(keys: Hashes, lists: Ints, starts: Ints) -> Array:
-    placed = np.empty_like(keys)
-    ends = starts[:-1].copy()
-    for i in range(len(keys)):
-        placed[ends[lists[i]]] = keys[i]
-        ends[lists[i]] += 1
-    for i in range(len(ends)):
-        if ends[i] - starts[i] < _LONG_LIST:
-            _shell_sort(placed, starts[i], ends[i])
-    return placed
+@kernel(_nrt=False)
+def _count(lists: Ints, sizes: Ints) -> None:
+    for which in lists:
+        sizes[which] += 1
 
 
 @kernel(_nrt=False)
-def _shell_sort(keys: Array, start: int, end: int) -> None:
-    """Most lists have a few edges, for which the library's sort spends its time setting up."""
-    gap = end - start
-    while gap > 1:
-        gap = max(1, gap * 5 // 12)
-        for i in range(start + gap, end):
-            key, place = keys[i], i
-            while place - gap >= start and keys[place - gap] > key:
-                keys[place] = keys[place - gap]
-                place -= gap
-            keys[place] = key
+def _place(lists: Ints, neighbour: Ints, chance_bits: Ints, ends: Ints, keys: Hashes) -> None:
+    """Lists fill from the back, which turns `ends` into their starts.
+
+    The bits of a positive float sort like the float, so one integer sorts by both fields.
+    """
+    for i in range(len(lists)):
+        ends[lists[i]] -= 1
+        keys[ends[lists[i]]] = ~np.uint64(chance_bits[i]) << np.uint64(32) | np.uint64(neighbour[i])
+
+
+@kernel(_nrt=False)
+def _sort_short_lists(keys: Hashes, starts: Ints) -> None:
+    """Shell's sort. On a few edges, the library's spends its time setting up."""
+    for which in range(len(starts) - 1):
+        start, end = starts[which], starts[which + 1]
+        gap = end - start if end - start < _LONG_LIST else 0
+        while gap > 1:
+            gap = max(1, gap * 5 // 12)
+            for i in range(start + gap, end):
+                key, place = keys[i], i
+                while place - gap >= start and keys[place - gap] > key:
+                    keys[place] = keys[place - gap]
+                    place -= gap
+                keys[place] = key

@@ -15,9 +15,9 @@ class Postings(NamedTuple):
     queries: Edges
 
     @classmethod
-    def stored(cls, arrays: Arrays, name: str) -> "Postings":
+    def of(cls, arrays: Arrays, name: str) -> "Postings":
         terms, rarity = arrays[f"{name}_terms"], arrays[f"{name}_rarity"]
-        return cls(read_only(terms), read_only(rarity), Edges.stored(arrays, name))
+        return cls(read_only(terms), read_only(rarity), Edges.of(arrays, name))
 
 
 class Evidence(NamedTuple):
@@ -30,12 +30,12 @@ class Evidence(NamedTuple):
     people: Ints  # by query
 
     @classmethod
-    def stored(cls, arrays: Arrays, people: Ints) -> "Evidence":
+    def of(cls, arrays: Arrays, people: Ints) -> "Evidence":
         return cls(
-            Edges.stored(arrays, "inward"),
-            Edges.stored(arrays, "sessions"),
-            Postings.stored(arrays, "words"),
-            Postings.stored(arrays, "units"),
+            Edges.of(arrays, "inward"),
+            Edges.of(arrays, "sessions"),
+            Postings.of(arrays, "words"),
+            Postings.of(arrays, "units"),
             read_only(arrays["first_unit"]),
             read_only(arrays["query_units"]),
             read_only(people),
@@ -51,6 +51,6 @@ class Taste(NamedTuple):
     lexicon: Lexicon
 
     @classmethod
-    def stored(cls, arrays: Arrays, lexicon: Lexicon) -> "Taste":
-        outward, senses = Edges.stored(arrays, "outward"), Edges.stored(arrays, "senses")
+    def of(cls, arrays: Arrays, lexicon: Lexicon) -> "Taste":
+        outward, senses = Edges.of(arrays, "outward"), Edges.of(arrays, "senses")
         return cls(arrays["blend_weights"], outward, senses, lexicon)

@@ -9,7 +9,7 @@ from trodden.logs.log import Log
 from trodden.logs.partition import Partition
 from trodden.logs.workers import Workers
 from trodden.search.related.blend import guesses
-from trodden.search.related.clicks import Pages, compile_graph, count_clicks
+from trodden.search.related.clicks import Pages, compile_graph
 from trodden.search.related.evidence import Evidence
 from trodden.search.related.methods import plan_on_clicks
 from trodden.search.related.mixture import fit_weights
@@ -48,10 +48,8 @@ def fit_blend(log: Log, sample: Partition, pages: Pages, postings: Arrays) -> Fl
 
     folder = sample.folder.with_name("others")
     others = replace(log, partitions=[subset(sample, ~held, folder)], workers=Workers(folder))
-    arrays = (
-        compile_graph(others, others.map(count_clicks), pages) | compile_sessions(others) | postings
-    )
-    evidence = Evidence.stored(arrays, people.clip(max=2**31 - 1).astype(np.int32))
+    arrays = next(compile_graph(others, pages)) | compile_sessions(others) | postings
+    evidence = Evidence.of(arrays, people.clip(max=2**31 - 1).astype(np.int32))
     walk = plan_on_clicks("blend", K)
     chances, present = np.zeros((len(drawn), len(PRIOR))), np.zeros((len(drawn), len(PRIOR)), bool)
     for example, query in enumerate(source.tolist()):

@@ -32,8 +32,8 @@ class Relater:
     def __init__(self, index: SearchIndex) -> None:
         self.index = index
         self.arrays = arrays = index.arrays("related")
-        self.evidence = Evidence.stored(arrays, index.people)
-        self.taste = Taste.stored(arrays, index.lexicon)
+        self.evidence = Evidence.of(arrays, index.people)
+        self.taste = Taste.of(arrays, index.lexicon)
         self.backoff = Backoff(*(arrays[name] for name in Backoff._fields))
         self.has_clicks = len(self.evidence.inward.edges) > 0
         self._chain = lru_cache(maxsize=1 << 14)(self._find_chain)

@@ -1,16 +1,13 @@
-"""A sample of a log's people, to fit weights on in bounded time.
-
-Lots are drawn from what people did and not from their hashes, so that every build of one log
-draws the same.
-"""
+"""A sample of a log's people, to fit weights on in bounded time."""
 
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from trodden.arrays import Array, Arrays, Bools, Floats, Hashes, runs
+from trodden.arrays import Arrays, Bools, runs
 from trodden.logs.log import Log
+from trodden.logs.lots import lots, marks_of, scramble
 from trodden.logs.partition import Partition
 from trodden.logs.people import UNKNOWN
 
@@ -32,14 +29,14 @@ def subset(sample: Partition, kept: Bools, folder: Path) -> Partition:
 
 def _draw(partition: Partition, share: float) -> Tables:
     searches = partition.columns("searches")
-    marks = _scramble(searches["time"] + (searches["query"].astype(np.int64) << 42))
+    marks = marks_of(searches["time"], searches["query"])
     bounds = runs(searches["person"])
     sums = np.add.reduceat(marks, bounds[:-1]) if len(marks) else marks
     person_marks = np.where(searches["person"] > UNKNOWN, np.repeat(sums, np.diff(bounds)), marks)
-    kept = _lots(person_marks) < share
+    kept = lots(person_marks) < share
     searches, clicks = _keep(searches, partition.columns("clicks"), kept)
-    searches["lot"] = _lots(_scramble(marks[kept] + person_marks[kept]))
-    searches["person_lot"] = _lots(person_marks[kept]) / share
+    searches["lot"] = lots(scramble(marks[kept] + person_marks[kept]))
+    searches["person_lot"] = lots(person_marks[kept]) / share
     return searches, clicks
 
 
@@ -59,14 +56,3 @@ def _save(folder: Path, parts: list[Tables]) -> Partition:
     for table, pieces in zip(("searches", "clicks"), zip(*parts, strict=True), strict=True):
         partition.save(table, **{n: np.concatenate([p[n] for p in pieces]) for n in pieces[0]})
     return partition
-
-
-def _scramble(numbers: Array) -> Hashes:
-    marks = (numbers.view(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    marks ^= marks >> np.uint64(31)
-    marks *= np.uint64(0xD6E8FEB86659FD93)
-    return marks
-
-
-def _lots(marks: Hashes) -> Floats:
-    return (marks >> np.uint64(11)) / 2**53

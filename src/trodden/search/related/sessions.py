@@ -4,11 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from trodden.arrays import Arrays
+from trodden.arrays import Arrays, Ints
 from trodden.logs.log import Log
 from trodden.logs.partition import Partition
-from trodden.search.related.edges import lay_out
-from trodden.search.related.tally import Tally, added, once_per_person, paired, tally, unpaired
+from trodden.logs.sessions import is_first
+from trodden.search.related.edges import Arcs, lay_out
+from trodden.search.related.tally import Tally, added, paired, tally, unpaired
 
 DOUBT = 2  # people added to a query's total, so that one person's next search is no certainty
 
@@ -16,16 +17,21 @@ DOUBT = 2  # people added to a query's total, so that one person's next search i
 def compile_sessions(log: Log) -> Arrays:
     """Only shown queries are linked: what followed a rare query would be one person's story."""
     shown = log.queries.shown
-    steps, people = added(log.map(partial(_count_steps, shown=shown)))
+    steps, people = added(log.stream(partial(_count_steps, shown=shown)))
     previous, query = unpaired(steps)
-    lists = np.concatenate((2 * previous, 2 * query + 1), dtype=np.int64)
-    people = np.tile(people, 2)
-    chance = people / (np.bincount(lists, people)[lists] + DOUBT)
-    return lay_out(lists, np.concatenate((query, previous)), chance, 2 * shown).to_store("sessions")
+    del steps
+
+    def links(source: Ints, target: Ints, backwards: bool) -> Arcs:
+        chance = people / (np.bincount(source, people) + DOUBT)[source]
+        return Arcs.of(source, backwards, target, chance)
+
+    edges = lay_out(shown, links(previous, query, False), links(query, previous, True))
+    return edges.to_store("sessions")
 
 
 def _count_steps(partition: Partition, shown: int) -> Tally:
     searches = partition.columns("searches")
     previous, query = searches["previous"], searches["query"]
     rows = np.flatnonzero((previous >= 0) & (previous < shown) & (query < shown))
-    return tally(once_per_person(paired(previous[rows], query[rows]), searches["person"][rows]))
+    steps = paired(previous[rows], query[rows])
+    return tally(steps[is_first(steps, searches["person"][rows])])

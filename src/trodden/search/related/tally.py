@@ -1,11 +1,12 @@
 """Counting pairs of numbers. Packed into one integer, they sort faster than SQL groups them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from functools import reduce
 
 import numpy as np
 
 from trodden.arrays import Hashes, Ints, runs
-from trodden.search.related.edges import sort_into_lists
+from trodden.jit import kernel
 
 Tally = tuple[Hashes, Ints]  # distinct keys in order, and their totals
 
@@ -35,19 +36,26 @@ def tally(keys: Hashes, counts: Ints | None = None) -> Tally:
     return distinct, totals
 
 
-def added(parts: Sequence[Tally]) -> Tally:
-    if len(parts) == 1:
-        return parts[0]
-    keys, totals = zip(*parts, strict=True)
-    return tally(np.concatenate(keys), np.concatenate(totals))
+def added(parts: Iterable[Tally]) -> Tally:
+    """Parts are merged as they come, each with others of about its size."""
+    merged: list[Tally] = []
+    for part in parts:
+        while merged and len(merged[-1][0]) <= 2 * len(part[0]):
+            part = _merge(*merged.pop(), *part)
+        merged.append(part)
+    return reduce(lambda small, large: _merge(*large, *small), reversed(merged))
 
 
-def once_per_person(keys: Hashes, person: Hashes) -> Hashes:
-    """The keys without any person's repeats. `person` is sorted."""
-    bounds = runs(person)
-    lists = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
-    keys = sort_into_lists(keys, lists, bounds)
-    fresh = np.ones(len(keys), bool)
-    fresh[1:] = keys[1:] != keys[:-1]
-    fresh[bounds[:-1]] = True
-    return keys[fresh]
+@kernel
+def _merge(keys: Hashes, totals: Ints, other_keys: Hashes, other_totals: Ints) -> Tally:
+    # Pages of these that stay empty take no memory.
+    all_keys = np.empty(len(keys) + len(other_keys), np.uint64)
+    all_totals = np.empty(len(all_keys), np.int64)
+    i = j = size = 0
+    while i < len(keys) or j < len(other_keys):
+        takes_one = j == len(other_keys) or (i < len(keys) and keys[i] <= other_keys[j])
+        takes_other = i == len(keys) or (j < len(other_keys) and other_keys[j] <= keys[i])
+        all_keys[size] = keys[i] if takes_one else other_keys[j]
+        all_totals[size] = (totals[i] if takes_one else 0) + (other_totals[j] if takes_other else 0)
+        i, j, size = i + takes_one, j + takes_other, size + 1
+    return all_keys[:size], all_totals[:size]

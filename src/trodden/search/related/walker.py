@@ -3,7 +3,7 @@
 import numpy as np
 
 from trodden.arrays import Array, Floats, Ints
-from trodden.search.related.edges import Edges, orient
+from trodden.search.related.edges import Edges, lay_out, orient
 from trodden.search.related.methods import EDGES_PER_RESULT, ITERATIONS, plan
 from trodden.search.related.walk import NO_ONE, explore, spread
 
@@ -46,9 +46,14 @@ class Walker:
         budget = min(budget + EDGES_PER_RESULT * k, len(self._arcs[0]) + 1)
         walk = plan(method, iterations, self._stride, budget, fan_out)
         if walk.inward not in self._graphs:
-            carriers = np.zeros(self._nodes, bool)
-            self._graphs[walk.inward] = orient(*self._arcs, carriers, inward=walk.inward)
+            self._graphs[walk.inward] = self._lay_out(inward=walk.inward)
         subgraph = explore(self._graphs[walk.inward], source, NO_ONE, walk)
         nodes, totals = subgraph.nodes[1:], spread(subgraph, walk)[1:].astype(np.float32)
         order = np.lexsort((nodes, -totals))[: np.count_nonzero(totals)]
         return nodes[order], totals[order]
+
+    def _lay_out(self, *, inward: bool) -> Edges:
+        tail, head, weight = self._arcs
+        degree = np.bincount(tail, weight, self._nodes).astype(float, copy=False)
+        carriers = np.zeros(self._nodes, bool)
+        return lay_out(self._nodes, orient(tail, head, weight, degree, carriers, inward=inward))

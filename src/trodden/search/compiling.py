@@ -1,0 +1,47 @@
+"""Compiling every feature that a log supports, each into a file of the search part."""
+
+from collections.abc import Callable
+
+import pyarrow as pa
+
+from trodden.arrays import Arrays
+from trodden.cluster import map_on_threads
+from trodden.logs.log import Log
+from trodden.search.features import all_features
+from trodden.search.lexicon import compile_lexicon
+from trodden.store.writing import Draft
+
+
+def compile_features(
+    log: Log, part: Draft, progress: Callable[[str], None]
+) -> tuple[list[str], dict[str, str]]:
+    """The features that were written, and what each of the others needs."""
+    built = {"lexicon": compile_lexicon(log)}
+    part.add_arrays("lexicon", built["lexicon"])
+    part.add_arrays("verdicts", _compile_verdicts(log))
+    features = all_features()
+    locked = {name: needs for name, each in features.items() if (needs := each.lacks(log))}
+    waiting = {name: each for name, each in features.items() if name not in locked}
+
+    def write(name: str) -> Arrays:
+        """Write a feature's file, and return what later features may use."""
+        progress(f"Compiling {name}")
+        arrays = features[name].compile(log, built)
+        pa.default_memory_pool().release_unused()
+        if not isinstance(arrays, dict):
+            part.add_arrays(name, arrays)
+            return {}
+        part.add_arrays(name, {label: array for label, array in arrays.items() if label[0] != "_"})
+        return arrays if any(name in each.after for each in waiting.values()) else {}
+
+    # Threads share out the partitions where there are several, and otherwise the features.
+    threads = log.workers.threads if len(log.partitions) == 1 else 1
+    while ready := [name for name in waiting if waiting.keys().isdisjoint(waiting[name].after)]:
+        built |= dict(zip(ready, map_on_threads(threads, write, ready), strict=True))
+        waiting = {name: each for name, each in waiting.items() if name not in ready}
+    return [name for name in features if name not in locked], locked
+
+
+def _compile_verdicts(log: Log) -> Arrays:
+    queries = log.queries
+    return {"verdict": queries.verdict, "searches": queries.searches, "variants": queries.variants}
