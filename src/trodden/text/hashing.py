@@ -5,6 +5,7 @@ millions of ids, and because other kernels call it.
 """
 
 import hashlib
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from trodden.text.strings import Strings
 Word = np.uint64
 
 
+@lru_cache(maxsize=64)
 def derive_key(secret: bytes, purpose: str) -> Hashes:
     """A key of its own for each purpose, so that equal text hashes differently in each."""
     digest = hashlib.blake2b(purpose.encode(), key=secret, digest_size=16).digest()

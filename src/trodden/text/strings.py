@@ -18,7 +18,7 @@ class Strings(NamedTuple):
     offsets: Ints
 
     def text(self, i: int) -> str:
-        return self.data[self.offsets[i] : self.offsets[i + 1]].tobytes().decode()
+        return str(self.data.data[self.offsets.item(i) : self.offsets.item(i + 1)], "utf-8")
 
 
 def pack(strings: "pa.Array | pa.ChunkedArray | list[str]") -> Strings:

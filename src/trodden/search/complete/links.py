@@ -1,5 +1,6 @@
 """What people went on to search after a query, or after typing some text."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
 import numpy as np
@@ -26,7 +27,7 @@ NO_LINKS = compile_links(*[np.empty(0)] * 4)
 
 class Links:
     def __init__(self, arrays: Arrays) -> None:
-        self._sources, self._queries = arrays["sources"], arrays["queries"]
+        self._sources, self._queries = arrays["sources"].data, arrays["queries"]
         self._strengths = arrays["strengths"]
 
     def __bool__(self) -> bool:
@@ -34,8 +35,5 @@ class Links:
 
     def after(self, source: int) -> Iterator[tuple[int, float]]:
         """Shown queries, each with its strength."""
-        wanted = np.uint64(source)
-        rows = slice(
-            self._sources.searchsorted(wanted), self._sources.searchsorted(wanted, "right")
-        )
+        rows = slice(bisect_left(self._sources, source), bisect_right(self._sources, source))
         return zip(self._queries[rows].tolist(), self._strengths[rows].tolist(), strict=True)

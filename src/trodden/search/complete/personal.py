@@ -29,7 +29,7 @@ def offer_own(offers: Offers, past: Past, typed: str) -> None:
                 s.OWN_SPAN: log(1 + places[-1] - places[0]),
                 s.OWN_LAST: key == past.previous,
             }
-            offers.add(key, " ".join(past.texts[places[-1]].split()), how | signals)
+            offers.add(key, past.texts[places[-1]], how | signals)
 
 
 def offer_borrowed(offers: Offers, past: Past, cuts: Sequence[Cut]) -> None:

@@ -1,23 +1,24 @@
 """The candidates for one list: those that the trie gave, and those offered from elsewhere."""
 
-from collections.abc import Sequence
-from itertools import accumulate
+from array import array
+from collections.abc import Iterable
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
 
-from trodden.arrays import Array, Ints, read_only
+from trodden.arrays import Array, Ints
 from trodden.search.complete import signals as s
 from trodden.search.lexicon import Lexicon
 
 Signals = dict[int, float]
 
 
-def lexicon_of(keys: Sequence[str], texts: Sequence[str]) -> Lexicon:
-    pairs = zip(keys, texts, strict=True)
-    strings = [string.encode(errors="replace") for pair in pairs for string in pair]
-    offsets = np.fromiter(accumulate(map(len, strings), initial=0), np.uint32, len(strings) + 1)
-    return Lexicon(np.frombuffer(b"".join(strings), np.uint8), read_only(offsets))
+def lexicon_of(keys: Iterable[str], texts: Iterable[str]) -> Lexicon:
+    pairs = chain.from_iterable(zip(keys, texts, strict=True))
+    strings = [string.encode("utf-8", "replace") for string in pairs]
+    offsets = array("I", accumulate(map(len, strings), initial=0)).tobytes()
+    return Lexicon(np.frombuffer(b"".join(strings), np.uint8), np.frombuffer(offsets, np.uint32))
 
 
 NO_EXTRAS = lexicon_of((), ())

@@ -1,5 +1,7 @@
 """The static ranker: every source of candidates, and one score for them all."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from trodden.arrays import Array, Arrays, Ints, frozen
@@ -50,6 +52,8 @@ class Ranker:
         self._choices = Links(section(arrays, "choices")) or None
         self._layouts = Layouts(arrays["layouts"]) if len(arrays["layouts"]) else None
         self._find = specialise(find_query, self.directory, 0, b"")
+        self._find_each = specialise(find_queries, self.directory, 0, NO_EXTRAS)
+        self._next_after = lru_cache(maxsize=1 << 12)(self._followers_of)
         self._gather = specialise(gather, self._matcher, 0, b"", 0)
         queries, signals = np.empty(0, np.int32), np.empty((0, s.SIGNALS), np.float32)
         self._finish = specialise(finish, self._scorer, NO_EXTRAS, queries, signals, b"", 0)
@@ -70,8 +74,9 @@ class Ranker:
         offers = Offers()
         if past:
             offer_own(offers, past, key)
-            if past.previous:
-                self._offer_followers(offers, scope, past.previous, key)
+            for follower, lift in self._next_after(scope, past.previous) if past.previous else ():
+                if key in follower and (how := match(follower, key)) is not None:
+                    offers.add(follower, "", how | {s.FOLLOWS: lift})
         if self._choices:
             for query, people in self._choices.after(choice_source(self.directory, scope, key)):
                 offers.add(self.lexicon.key(query), "", {s.CHOSEN: people, s.TYPOS: 0})
@@ -105,12 +110,9 @@ class Ranker:
                 return row
         return -1
 
-    def _offer_followers(self, offers: Offers, scope: int, previous: str, typed: str) -> None:
-        if (source := self.find(previous, scope)) >= 0:
-            for query, lift in self._followers.after(source):
-                key = self.lexicon.key(query)
-                if (how := match(key, typed)) is not None:
-                    offers.add(key, "", how | {s.FOLLOWS: lift})
+    def _followers_of(self, scope: int, previous: str) -> list[tuple[str, float]]:
+        source = self.find(previous, scope)
+        return [(self.lexicon.key(query), lift) for query, lift in self._followers.after(source)]
 
     def _offer_retyped(self, offers: Offers, scope: int, key: str) -> None:
         queries, _, prefixes, _ = self._gather(self._matcher, ROOTS * scope, key.encode(), 0)
@@ -120,16 +122,17 @@ class Ranker:
     def _merge(self, queries: Ints, signals: Array, offers: Offers, scope: int) -> Pool:
         if not offers.texts:
             return Pool(NO_EXTRAS, queries, signals)
-        extras = lexicon_of(list(offers.texts), list(offers.texts.values()))
+        extras = lexicon_of(offers.texts, offers.texts.values())
         rows = {query: row for row, query in enumerate(queries.tolist())}
-        cells: dict[int, float] = {}
-        known = find_queries(self.directory, scope, extras).tolist()
+        cells: list[int] = []
+        values: list[float] = []
+        known, shown = self._find_each(self.directory, scope, extras).tolist(), len(self._people)
         for extra, (query, offered) in enumerate(zip(known, offers.signals.values(), strict=True)):
-            is_shown = 0 <= query < len(self._people) and self._people[query]
+            is_shown = 0 <= query < shown and self._people.item(query)
             is_own = s.OWN in offered
             if not is_shown:
                 worst = Verdict.VARIANT if is_own else Verdict.RARE
-                if query >= 0 and self._verdicts[query] > worst:
+                if query >= 0 and self._verdicts.item(query) > worst:
                     continue  # Do not put together what the build has kept out.
                 query = ~extra
             if (is_shown or is_own) and not offered.keys() <= _NOT_MADE_UP:
@@ -137,9 +140,9 @@ class Ranker:
             elif s.ENDING in offered and s.BORROWED in offered:
                 offered[s.BORROWED_ENDING] = 1
             start = rows.setdefault(query, len(rows)) * s.SIGNALS
-            for column, value in offered.items():
-                cells[start + column] = value
+            cells += map(start.__add__, offered)
+            values += offered.values()
         merged = np.zeros((len(rows), s.SIGNALS), np.float32)
         merged[: len(signals)] = signals
-        merged.put(list(cells), list(cells.values()))
+        merged.put(cells, values)
         return Pool(extras, np.array(list(rows), np.int32), merged)

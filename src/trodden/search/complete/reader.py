@@ -1,7 +1,7 @@
 """Answering the default `complete`."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 from functools import cached_property
 from itertools import islice
@@ -22,7 +22,6 @@ from trodden.search.suggestion import Suggestion
 from trodden.text.fold import fold, fold_prefix
 
 _EPOCH = date(1970, 1, 1).toordinal()
-_NO_PAST = Past([], [])
 
 
 class Context(NamedTuple):
@@ -92,17 +91,19 @@ class Completer:
     def _best(self, text: str, k: int, context: Context) -> list[Suggestion]:
         key = fold_prefix(text)
         pool = self.pool(text, key, k, context)
-        if pool.extras is NO_EXTRAS:
-            found = self.ranker.rank(pool, key, k)
-        else:
-            unvetted, allows = pool.unvetted(), self._gate.allows_unvetted
-            ranked = self.ranker.rank(pool, key, 2 * k + 4)
-            found = list(islice((s for s in ranked if s.text not in unvetted or allows(s.text)), k))
+        unvetted = () if pool.extras is NO_EXTRAS else pool.unvetted()
+        found = (
+            self.ranker.rank(pool, key, k) if not unvetted else self._vet(pool, key, k, unvetted)
+        )
         if self._senses and len(found) == k:
             found = self._senses.cover(found, pool, key, context.scope)
-        if self._all_ascii and pool.extras is NO_EXTRAS:
+        if self._all_ascii and all(map(str.isascii, unvetted)):
             return found
         return list(map(in_characters, found))
+
+    def _vet(self, pool: Pool, key: str, k: int, unvetted: Collection[str]) -> list[Suggestion]:
+        allows, ranked = self._gate.allows_unvetted, self.ranker.rank(pool, key, 2 * k + 4)
+        return list(islice((s for s in ranked if s.text not in unvetted or allows(s.text)), k))
 
     def _features(
         self, text: str, found: list[Suggestion], context: Context, trail: Sequence[Keystroke]
@@ -117,10 +118,13 @@ class Completer:
         return trail_features(found, earlier, shown_at, context.past and context.past.previous)
 
     def _past(self, scope: int, user: str | None, recent: Sequence[str]) -> Past | None:
-        keys, texts, _ = self._histories.of(user, scope) if user and self._histories else _NO_PAST
-        latest = [(key, text) for text in recent[-REMEMBERED:] if (key := fold(text))]
-        keys, texts = keys + [key for key, _ in latest], texts + [text for _, text in latest]
-        return Past(keys, texts, keys[-1] if latest else None) if keys else None
+        keys, texts = self._histories.of(user, scope) if user and self._histories else ([], [])
+        logged = len(keys)
+        for text in recent[-REMEMBERED:]:
+            if key := fold(text):
+                keys.append(key)
+                texts.append(" ".join(text.split()))
+        return Past(keys, texts, keys[-1] if len(keys) > logged else None) if keys else None
 
     def _person(self, user: str | None) -> int:
         return person_of(self._index.snapshot.secret, user) if user else NOBODY

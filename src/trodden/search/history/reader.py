@@ -1,9 +1,10 @@
 """Looking up a user's history."""
 
+from bisect import bisect_left
+from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
+from trodden.jit import specialise
 from trodden.logs.people import person_of
 from trodden.search.history.cipher import cipher_key, spell_out
 from trodden.search.index import SearchIndex
@@ -24,17 +25,18 @@ class Histories:
     def __init__(self, index: SearchIndex) -> None:
         arrays = index.arrays("history")
         self._secret = index.snapshot.secret
-        self._owners, self._starts, self._queries = (
-            arrays[name] for name in ("owners", "starts", "queries")
-        )
-        self._shown, self._rare = index.lexicon, Lexicon(arrays["data"], arrays["offsets"])
-        self._key = cipher_key(self._secret, arrays["nonce"])
+        self._owners = arrays["owners"].data  # On one number, `bisect` is quicker than NumPy.
+        self._starts, self._queries = arrays["starts"], arrays["queries"]
+        rare = Lexicon(arrays["data"], arrays["offsets"])
+        texts = index.lexicon, rare, cipher_key(self._secret, arrays["nonce"])
+        self._spell_out = partial(specialise(spell_out, *texts, self._queries), *texts)
 
-    def of(self, user: str, scope: int) -> Past:
-        owner = np.uint64((person_of(self._secret, user) + scope) % 2**64)
-        row = self._owners.searchsorted(owner)
-        known = row < len(self._owners) and self._owners[row] == owner
-        queries = self._queries[slice(*self._starts[row]) if known else slice(0)]
-        lines = spell_out(self._shown, self._rare, self._key, queries).tobytes().decode()
-        both = lines.split("\n")[:-1]
-        return Past(both[::2], both[1::2])
+    def of(self, user: str, scope: int) -> tuple[list[str], list[str]]:
+        """The keys and the texts of a user's searches, oldest first."""
+        owner = (person_of(self._secret, user) + scope) % 2**64
+        row = bisect_left(self._owners, owner)
+        if row == len(self._owners) or self._owners[row] != owner:
+            return [], []
+        queries = self._queries[self._starts.item(row, 0) : self._starts.item(row, 1)]
+        both = str(self._spell_out(queries).data, "utf-8").split("\n")
+        return both[:-1:2], both[1::2]
