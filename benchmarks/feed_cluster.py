@@ -1,6 +1,5 @@
 """Training on Globo's clicks with two threads and with two Dask workers, and then serving."""
 
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -28,10 +27,13 @@ def run(bench: Bench) -> Iterator[Row]:
             reports[name] = train(log, folder / name, **settings, **options)
 
         train(generate(500).events.drop_columns("dwell"), folder / "small")  # loads the kernels
-        (local,) = race(lambda: trained("local", workers=2), rounds=1, warm_ups=0)
-        started = time.perf_counter()
+        local, whole = race(
+            lambda: trained("local", workers=2),
+            lambda: trained("whole", workers=2, cluster="local"),
+            rounds=1,
+            warm_ups=0,
+        )
         with connect("local") as client:
-            starting = time.perf_counter() - started
             (shared,) = race(
                 lambda: trained("cluster", workers=2, cluster=client), rounds=1, warm_ups=0
             )
@@ -40,13 +42,8 @@ def run(bench: Bench) -> Iterator[Row]:
         report = reports["cluster"]
         work = f"Two new Dask workers, {report.events:,} clicks, {report.passes} passes kept"
         yield Row(work, shared, peer="Two threads", theirs=local, target=1 / 2)
-        yield Row(
-            "With starting the cluster",
-            shared + starting,
-            peer="Two threads",
-            theirs=local,
-            target=1 / 2,
-        )
+        work = "`--cluster local`, with starting and stopping it"
+        yield Row(work, whole, peer="Two threads", theirs=local, target=1 / 2)
         yield Row("One thread", reports["serial"].seconds)
         for name, peer in (("local", "Two threads"), ("serial", "One thread")):
             theirs = reports[name].loss

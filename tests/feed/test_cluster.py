@@ -2,12 +2,14 @@
 
 import os
 import signal
+import time
 
 import numpy as np
 import pytest
-from distributed import Client
+from distributed import Client, Nanny
 
 import trodden
+from tests.support import free_port
 from trodden.demo.feed import generate
 from trodden.feed import cluster as distributed_rounds
 from trodden.feed import preparing, train
@@ -56,7 +58,7 @@ def test_a_process_killed_in_mid_round_changes_nothing(client, trained, monkeypa
         if function is distributed_rounds.learn_batch:
             submitted.append(future)
             if len(submitted) == 7:  # in the second pass, with its first task under way
-                shards = args[1].value[0].addresses
+                shards = list(args[1].value[0].workers)
                 held.update(client.run(rows_held))
                 address = shards[0] if victim == "shard" else (pids.keys() - set(shards)).pop()
                 os.kill(pids[address], signal.SIGKILL)
@@ -71,3 +73,33 @@ def test_a_process_killed_in_mid_round_changes_nothing(client, trained, monkeypa
     assert sum(held.values()) == len(table) and max(held.values()) == -(-len(table) // shard_count)
     assert victim == "worker" or report.recoveries > 0
     assert client.run(os.getpid) != pids
+
+
+def test_a_shard_that_comes_back_empty_at_its_address_is_restored(client, trained, monkeypatch):
+    async def start_worker():
+        return await Nanny(
+            client.scheduler.address,
+            nthreads=1,
+            host="127.0.0.1",
+            worker_port=free_port(),
+            dashboard_address="127.0.0.1:0",
+        )
+
+    nanny, submit, submitted = client.sync(start_worker), client.submit, []
+
+    def kill_and_submit(function, *args, **options):
+        submitted.append(function)
+        if function is distributed_rounds.learn_batch and submitted.count(function) == 6:
+            os.kill(victim := nanny.pid, signal.SIGKILL)
+            deadline = time.monotonic() + 120
+            while nanny.pid in (victim, None) or len(client.nthreads()) < 3:
+                assert time.monotonic() < deadline
+                time.sleep(0.1)
+        return submit(function, *args, **options)
+
+    monkeypatch.setattr(client, "submit", kill_and_submit)
+    try:
+        table, report = trained("cluster", cluster=client, workers=3)
+    finally:
+        client.sync(nanny.close)
+    assert np.array_equal(table, trained("local", workers=3)[0]) and report.recoveries > 0

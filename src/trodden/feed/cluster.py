@@ -6,9 +6,10 @@ lost worker costs its batch of the current round, and a lost shard costs the cur
 
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import uuid4
 
@@ -22,10 +23,11 @@ from trodden.feed.fm.rounds import Outcome, Task
 from trodden.feed.shards import (
     POLL_SECONDS,
     ShardActor,
-    ShardLostError,
     Shards,
     learn_batch,
     load_kernels,
+    route,
+    worker_ids,
 )
 from trodden.feed.spool import Spool
 
@@ -37,6 +39,8 @@ T = TypeVar("T")
 _WORKER_WAIT_SECONDS = 60
 _ATTEMPTS = 5  # at one round, and at one pass
 _PIECE_ROWS = 1 << 18  # of a shard, on its way to or from a checkpoint
+# Dask has workers return freed memory at once. Faulting it back in takes a quarter of a task.
+_KEEP_FREED_MEMORY = {"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}
 
 
 class Cluster:
@@ -47,7 +51,7 @@ class Cluster:
         self.workers = workers or len(self._addresses())
         self._sent: dict[int, Future] = {}
         self._actors: list[Future] = []  # The actors live as long as these do.
-        self._shards = Shards([], [])
+        self._shards = Shards([], {})
         self._loaded: Floats | None = None  # the checkpoint that the shards agree with
         self._round = self._recoveries = self._bytes = self._events = 0
 
@@ -58,12 +62,12 @@ class Cluster:
             if loaded is not table:
                 self._restore(table)
             for tasks in rounds:
-                self._retry(partial(self._learn, tasks, outcomes), self._check_shards)
+                self._retry(partial(self._learn, tasks, outcomes), self._shards.check)
                 self._round += 1
             self._loaded = self._checkpoint(table.shape)
             return self._loaded, outcomes
 
-        return self._retry(attempt, lambda _: None)
+        return self._retry(attempt, lambda: None)
 
     def statistics(self) -> dict[str, Any]:
         return {"bytes_per_row": self._bytes / max(self._events, 1), "recoveries": self._recoveries}
@@ -71,7 +75,7 @@ class Cluster:
     def release(self) -> None:
         self._client.cancel([*self._actors, *self._sent.values()], force=True)
 
-    def _retry(self, work: Callable[[], T], check: Callable[[BaseException], None]) -> T:
+    def _retry(self, work: Callable[[], T], check: Callable[[], None]) -> T:
         for _ in range(_ATTEMPTS):
             try:
                 return work()
@@ -80,17 +84,12 @@ class Cluster:
             except (Exception, CancelledError) as error:  # Dask reports a loss in many ways.
                 failure = error
             time.sleep(POLL_SECONDS)  # for the scheduler to notice
-            check(failure)
+            check()
             self._recoveries += 1
         raise Error(
             f"Training failed {_ATTEMPTS} times in a row on the cluster: {failure!r}. Check that "
             "the workers have this version of Trodden, and memory for a shard of the model each."
         ) from failure
-
-    def _check_shards(self, failure: BaseException) -> None:
-        if isinstance(failure, ShardLostError):
-            raise failure
-        self._shards.check()
 
     def _addresses(self) -> list[str]:
         try:
@@ -102,13 +101,14 @@ class Cluster:
     def _restore(self, table: Floats) -> None:
         self._client.cancel(self._actors, force=True)
         addresses = self._addresses()[: self.workers]
+        if len(addresses) != len(self._shards.workers):
+            self._sent.clear()  # They were routed to another number of shards.
         parts = [table[n :: len(addresses)] for n in range(len(addresses))]
-        self._actors = []
+        self._actors, self._shards = [], Shards([], worker_ids(self._client, addresses))
         for part, address in zip(parts, addresses, strict=True):
             key = f"shard-{uuid4().hex}"
             make = partial(ShardActor, key, part.shape)
             self._actors.append(self._client.submit(make, key=key, actor=True, workers=[address]))
-        self._shards = Shards([], addresses)
         self._shards.actors = [self._shards.answer(future) for future in self._actors]
         for actor, part in zip(self._shards.actors, parts, strict=True):
             for first in range(0, len(part), _PIECE_ROWS):
@@ -141,7 +141,7 @@ class Cluster:
         if batch not in self._sent or self._sent[batch].status != "finished":
             addresses = self._addresses()
             worker = addresses[-1 - place % len(addresses)]  # Those without a shard come first.
-            data = [Opaque(self._batches[batch])]
+            data = [Opaque(route(self._batches[batch], len(self._shards.actors)))]
             self._sent[batch] = self._client.scatter(data, workers=[worker], hash=False)[0]
         return self._sent[batch]
 
@@ -150,18 +150,30 @@ class Cluster:
 def on_cluster(
     cluster: "str | Client", spool: Spool, workers: int | None
 ) -> Iterator[Callable[[list[Batch]], Cluster]]:
-    """Connect at once, and let the workers get ready while the client prepares the batches."""
-    with ExitStack() as stack:
-        client = stack.enter_context(connect(cluster)) if isinstance(cluster, str) else cluster
-        if cluster == "local":  # Elsewhere, workers may be reachable only through the scheduler.
-            client.direct_to_workers = True
-        stack.enter_context(client.as_current())
-        loading = [client.submit(load_kernels, workers=[w], pure=False) for w in client.nthreads()]
-        stack.callback(client.cancel, loading)
+    """Let the workers start and get ready while the client prepares the batches."""
+    with ExitStack() as stack, ThreadPoolExecutor(1) as pool:
+        joining = pool.submit(_join, cluster, stack)
+        if cluster != "local" or not find_spec("distributed"):
+            joining.result()  # What can fail does so before the log is read.
 
         def start(batches: list[Batch]) -> Cluster:
+            client = joining.result()
+            stack.enter_context(client.as_current())
             runner = Cluster(client, batches, spool, workers)
             stack.callback(runner.release)
             return runner
 
         yield start
+
+
+def _join(cluster: "str | Client", stack: ExitStack) -> "Client":
+    if cluster == "local" and find_spec("distributed"):
+        import dask.config
+
+        stack.enter_context(dask.config.set(_KEEP_FREED_MEMORY))
+    client = stack.enter_context(connect(cluster)) if isinstance(cluster, str) else cluster
+    if cluster == "local":  # Elsewhere, workers may be reachable only through the scheduler.
+        client.direct_to_workers = True
+    loading = [client.submit(load_kernels, workers=[w], pure=False) for w in client.nthreads()]
+    stack.callback(client.cancel, loading)
+    return client

@@ -2,17 +2,20 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
 
-from trodden.arrays import Floats
+from trodden.arrays import Floats, Ints
 from trodden.cluster import Opaque
 from trodden.feed.fm.batches import Batch
 from trodden.feed.fm.descent import Choices
 from trodden.feed.fm.rounds import Outcome, Shard, Task, descend_batch, start_rows
 from trodden.feed.fm.table import sparse_rows
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 POLL_SECONDS = 0.5
 
@@ -40,17 +43,25 @@ class ShardActor(Shard):
         super().advance(round)
 
 
+def worker_ids(client: "Client", addresses: list[str]) -> dict[str, str]:
+    """A worker that is restarted on a fixed port has its old address, and a new id."""
+    ids = client.run(lambda dask_worker: dask_worker.id, workers=addresses, on_error="ignore")
+    return {address: ids.get(address, "") for address in addresses}
+
+
 @dataclass
 class Shards:
     """Handles on the actors, which the client and its tasks call directly."""
 
     actors: list[Any]
-    addresses: list[str]
+    workers: dict[str, str]  # the id of the worker at each shard's address
 
     def check(self) -> None:
         from distributed import get_client
 
-        if not set(self.addresses) <= get_client().nthreads().keys():
+        client = get_client()
+        alive = self.workers.keys() <= client.nthreads().keys()
+        if not alive or worker_ids(client, list(self.workers)) != self.workers:
             raise ShardLostError
 
     def answer(self, call: Any) -> Any:
@@ -72,21 +83,35 @@ class Shards:
         return [own[n] if n in own else self.answer(calls[n]) for n in range(len(local))]
 
 
+class Routed(NamedTuple):
+    """A batch whose rows are in order of shard, so that each shard's are one piece."""
+
+    batch: Batch
+    places: list[Ints]  # of its rows, in each shard
+
+
+def route(batch: Batch, shards: int) -> Routed:
+    places, owners = np.divmod(batch.rows, shards)
+    shares = [np.flatnonzero(owners == n) for n in range(shards)]
+    order, moved = np.concatenate(shares), np.empty(len(places), np.uint32)
+    moved[order] = np.arange(len(order))
+    contexts, catalogue = (
+        rows._replace(features=moved.take(rows.features))
+        for rows in (batch.choices.contexts, batch.choices.catalogue)
+    )
+    choices = batch.choices._replace(contexts=contexts, catalogue=catalogue)
+    return Routed(Batch(batch.rows[order], choices, batch.held), [places[own] for own in shares])
+
+
 def learn_batch(
-    batch: Opaque[Batch], given: Opaque[tuple[Shards, int, Task]]
+    routed: Opaque[Routed], given: Opaque[tuple[Shards, int, Task]]
 ) -> Opaque[tuple[Outcome, int]]:
     """Pull, descend and push. Also returns the bytes that went to and from the shards."""
-    (shards, round, task), rows = given.value, batch.value.rows
-    places, owners = np.divmod(rows, len(shards.actors))
-    shares = [np.flatnonzero(owners == n) for n in range(len(shards.actors))]
-    pieces = shards.call_each("pull", [(round, places[own]) for own in shares])
-    pulled = np.empty((len(rows), pieces[0].shape[1]), np.float32)
-    for own, piece in zip(shares, pieces, strict=True):
-        pulled[own] = piece
-    changes, outcome = descend_batch(batch.value, pulled, task)
-    pushes = [(round, task.batch, places[own], changes.take(own, axis=0)) for own in shares]
-    shards.call_each("push", pushes)
-    return Opaque((outcome, 2 * (places.nbytes + pulled.nbytes)))
+    (batch, places), (shards, round, task) = routed.value, given.value
+    pulled = shards.call_each("pull", [(round, own) for own in places])
+    changes, outcome = descend_batch(batch, pulled, task)
+    shards.call_each("push", [(round, task.batch, *p) for p in zip(places, changes, strict=True)])
+    return Opaque((outcome, 2 * sum(array.nbytes for array in (*places, *pulled))))
 
 
 def load_kernels() -> None:
@@ -96,5 +121,6 @@ def load_kernels() -> None:
     choices = Choices(rows, rows, none, none.view(np.int8), rows.values, none, none, 1)
     shard = Shard(start_rows(0, 1, random))
     batch = Batch(none.astype(np.int64), choices, 0)
-    shard.push(0, 0, batch.rows, descend_batch(batch, shard.table, Task(0, 0, 1.0, False))[0])
+    (changes,), _ = descend_batch(batch, [shard.table], Task(0, 0, 1.0, False))
+    shard.push(0, 0, batch.rows, changes)
     shard.advance(1)

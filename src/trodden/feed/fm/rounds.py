@@ -64,16 +64,18 @@ def start_rows(count: int, rank: int, random: np.random.Generator) -> Floats:
     return rows
 
 
-def descend_batch(batch: Batch, pulled: Floats, task: Task) -> tuple[Floats, Outcome]:
-    """The changes to the pulled rows."""
-    table, choices, lanes = pulled.copy(), batch.choices, lanes_of(pulled)
+def descend_batch(batch: Batch, pulled: list[Floats], task: Task) -> tuple[list[Floats], Outcome]:
+    """The changes to the batch's rows, in the pieces in which they were pulled."""
+    table, choices, lanes = np.concatenate(pulled), batch.choices, lanes_of(pulled[0])
     scores = np.empty(len(choices.items), np.float32)
     first, last = (0, batch.held) if task.held_only else (batch.held, len(scores))
     steps = Steps(np.float32(task.rate), np.float32(task.rate / 3))
     choose(table, lanes, choices, first, last, steps, task.seed, scores)
     loss = choose(table, lanes, choices, 0, batch.held, _NO_STEPS, 0, scores)
-    table -= pulled
-    return table, Outcome(loss, scores[: batch.held].copy())
+    changes = np.split(table, np.cumsum([len(piece) for piece in pulled[:-1]], dtype=int))
+    for changed, piece in zip(changes, pulled, strict=True):
+        changed -= piece
+    return changes, Outcome(loss, scores[: batch.held].copy())
 
 
 class Shard:
@@ -138,7 +140,7 @@ class Threads:
             def work(task: Task, number: int = number) -> None:
                 batch = self._batches[task.batch]
                 pulled = shard.pull(number, batch.rows)
-                changes, outcomes[task.batch] = descend_batch(batch, pulled, task)
+                (changes,), outcomes[task.batch] = descend_batch(batch, [pulled], task)
                 shard.push(number, task.batch, batch.rows, changes)
 
             in_threads(work, tasks)
