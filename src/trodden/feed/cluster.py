@@ -169,6 +169,7 @@ def on_cluster(
 def _join(cluster: "str | Client", stack: ExitStack) -> "Client":
     if cluster == "local" and find_spec("distributed"):
         import dask.config
+        import distributed  # noqa: F401  # Its defaults must be in place before one is changed.
 
         stack.enter_context(dask.config.set(_KEEP_FREED_MEMORY))
     client = stack.enter_context(connect(cluster)) if isinstance(cluster, str) else cluster
