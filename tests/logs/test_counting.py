@@ -69,6 +69,13 @@ def test_partitions_do_not_change_the_model(build, demo_log, demo_model, monkeyp
     same_answers(build(demo_log), demo_model)
 
 
+def test_urls_that_collide_in_duckdbs_hash_stay_two_pages(build):
+    one, other = "https://site2570.example/page/3", "https://site2535.example/page/7"
+    model = build(searched("tent", click=one) + searched("sofa", click=other))
+    assert model.related("tent", method="hitting-time") == []
+    assert [texts(model.pages_for(query)) for query in ("tent", "sofa")] == [[one], [other]]
+
+
 def test_no_id_or_address_is_stored(build):
     model = build([{"query": "tent", "user": "user-4711", "session": "s-4711", "ip": "192.0.2.7"}])
     [events] = model.folder.glob("events/search/*")

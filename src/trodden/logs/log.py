@@ -18,7 +18,14 @@ from trodden.logs.cleaning.searches import BOT_SHARE
 from trodden.logs.database import connect
 from trodden.logs.partition import Partition
 from trodden.logs.queries import Queries, number_queries
-from trodden.logs.retained import columns_of, count_rows, cut_into_chunks, open_events, time_span
+from trodden.logs.retained import (
+    columns_of,
+    count_rows,
+    cut_into_chunks,
+    open_events,
+    page_of,
+    time_span,
+)
 from trodden.logs.searches import Totals, write_searches
 from trodden.logs.settings import Settings
 from trodden.logs.sharing import Shares
@@ -101,8 +108,10 @@ class Log:
         with connect() as database:
             open_events(database, self.event_files)
             database.register("wanted", pa.table({"page": pages, "i": np.arange(len(pages))}))
-            names = database.sql("""
-                SELECT any_value(click) AS name FROM wanted JOIN events USING (page)
+            names = database.sql(f"""
+                SELECT any_value(click) AS name
+                FROM wanted JOIN (SELECT click, {page_of(self.secret)} AS page FROM events
+                                  WHERE click NOT NULL) USING (page)
                 GROUP BY i ORDER BY i
             """).to_arrow_table()
         return names["name"].combine_chunks()
@@ -119,7 +128,7 @@ def count_log(
     partitions = [Partition(scratch / str(number)) for number in range(len(chunks))]
     write_dictionary(chunks, scratch, workers)
     spellings = read_dictionary(scratch)
-    shares = Shares(chunks, present, len(spellings.texts), scratch)
+    shares = Shares(chunks, present, secret, len(spellings.texts), scratch)
     list(workers.map(shares.deal, range(len(chunks))))
 
     def walk_all(off: list[str]) -> Totals:
@@ -132,6 +141,7 @@ def count_log(
     totals = walk_all([*settings.skip_rules])
     if totals.dropped["bots"] and totals.bots > BOT_SHARE * totals.persons:
         totals = walk_all([*settings.skip_rules, "bots"])
+    shares.discard()
     judgement = judge(spellings, totals, partitions, settings, workers)
     queries = number_queries(spellings, totals, judgement)
     list(workers.map(methodcaller("renumber", queries.by_key), partitions))

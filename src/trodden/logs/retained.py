@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from trodden.logs.database import connect, read_parquet
 from trodden.logs.people import NETWORKS, NOBODY
+from trodden.text.hashing import derive_key
 
 # Every retained column, and what stands in for it where a log has none.
 _MISSING = {
@@ -63,10 +64,7 @@ def columns_of(files: Sequence[Path]) -> set[str]:
 
 
 def open_events(database: duckdb.DuckDBPyConnection, files: Sequence[Path | Stretch]) -> None:
-    """Create the view `events`, with every retained column.
-
-    `page` is a hash of the click within its scope, or 0. `line` orders the rows of one file.
-    """
+    """Create the view `events`, with every retained column. `line` orders one file's rows."""
     selects = []
     for stretch in (Stretch(file) if isinstance(file, Path) else file for file in files):
         names = pq.read_schema(stretch.file).names
@@ -82,11 +80,18 @@ def open_events(database: duckdb.DuckDBPyConnection, files: Sequence[Path | Stre
         """)
     while len(selects) > 1:  # A balanced tree, since DuckDB limits the depth of a statement.
         selects = [f"({' UNION ALL '.join(selects[i : i + 2])})" for i in range(0, len(selects), 2)]
-    database.execute(f"""
-        CREATE OR REPLACE VIEW events AS
-        SELECT *, CASE WHEN click IS NULL THEN 0 ELSE hash(scope, click) END::UBIGINT AS page
-        FROM ({selects[0]})
-    """)
+    database.execute(f"CREATE OR REPLACE VIEW events AS FROM ({selects[0]})")
+
+
+def page_of(secret: bytes) -> str:
+    """SQL for a hash of an event's click within its scope, or 0.
+
+    In DuckDB's hash the last bytes of two 8-byte blocks can cancel, which merges one URL in 200.
+    So each text goes in again, half a block along, behind a salt that stops forged collisions.
+    """
+    salt = derive_key(secret, "clicks").tobytes().hex()[:12]
+    texts = f"events.scope, click, '{salt}' || events.scope, '{salt}' || click"
+    return f"if(click IS NULL, 0, hash({texts}))::UBIGINT"
 
 
 def time_span(files: Sequence[Path]) -> tuple[int, int] | None:

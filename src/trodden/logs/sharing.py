@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from trodden.logs.database import connect, read_parquet
 from trodden.logs.people import UNKNOWN
-from trodden.logs.retained import Stretch, open_events
+from trodden.logs.retained import Stretch, open_events, page_of
 from trodden.logs.searches import CLASSES, Events
 from trodden.logs.sessions import NO_TIME
 from trodden.logs.spellings import read_dictionary
@@ -19,7 +19,6 @@ _WALKED = {
     **{name: (name, name) for name in ("person", "is_user", "session", "count", *CLASSES)},
     "time": ("time", f"greatest(epoch_ms(time), {NO_TIME})"),
     "results": ("results", "least(results, 2147483647)::INTEGER"),
-    "click": ("page", "page"),
     "typed": ("typed", "typed"),
 }
 _TIE_BITS = 22  # The other 42 hold milliseconds until the year 2109.
@@ -31,6 +30,7 @@ class Shares:
 
     chunks: list[list[Stretch]]
     present: set[str]  # retained columns
+    secret: bytes
     spellings: int  # how many the dictionary has
     folder: Path  # which holds the dictionary
 
@@ -40,8 +40,17 @@ class Shares:
         target = self.folder / f"chunk-{chunk}"
         shutil.rmtree(target, ignore_errors=True)
         with connect() as database:
-            events = self._numbered(database, chunk)
-            events.write_parquet(str(target), partition_by=["share"], compression="lz4")
+            self._numbered(database, chunk).create_view("numbered")
+            # These are read once, and packing them would take longer than that.
+            database.execute(
+                """COPY numbered TO $target (FORMAT parquet, PARTITION_BY share,
+                       COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, PRESERVE_ORDER false)""",
+                {"target": str(target)},
+            )
+
+    def discard(self) -> None:
+        for chunk in range(len(self.chunks)):
+            shutil.rmtree(self.folder / f"chunk-{chunk}", ignore_errors=True)
 
     def take(self, share: int) -> Events:
         """One partition's events, in the order of the walk."""
@@ -80,7 +89,8 @@ class Shares:
         return ", ".join([*keys, f"{moment} + {tie}::UBIGINT"])
 
     def _walked(self) -> list[tuple[str, str]]:
-        return [walked for retained, walked in _WALKED.items() if retained in self.present]
+        columns = _WALKED | {"click": ("page", page_of(self.secret))}
+        return [walked for retained, walked in columns.items() if retained in self.present]
 
     def _numbered(self, database: duckdb.DuckDBPyConnection, chunk: int) -> duckdb.DuckDBPyRelation:
         spellings = read_dictionary(self.folder)

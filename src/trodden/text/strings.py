@@ -26,10 +26,13 @@ def pack(strings: "pa.Array | pa.ChunkedArray | list[str]") -> Strings:
     import pyarrow as pa
 
     column = pa.chunked_array([pa.array(strings)] if isinstance(strings, list) else strings)
-    flat = column.cast(pa.large_string()).fill_null("").combine_chunks()
+    column = column.cast(pa.large_string())
+    column = column.fill_null("") if column.null_count else column
+    flat = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()  # which copies
     _, offset_buffer, data_buffer = flat.buffers()
     offsets = np.frombuffer(offset_buffer, np.int64)[flat.offset :][: len(flat) + 1]
     data = np.frombuffer(data_buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
     if len(data) >= 2**32:
         raise InputError("The text to index is over the limit of 4 GiB. Raise min_users.")
-    return Strings(read_only(data), read_only((offsets - offsets[0]).astype(np.uint32)))
+    offsets = (offsets - offsets[0] if offsets[0] else offsets).astype(np.uint32)
+    return Strings(read_only(data), read_only(offsets))
