@@ -32,13 +32,16 @@ def compile_features(
             part.add_arrays(name, arrays)
             return {}
         part.add_arrays(name, {label: array for label, array in arrays.items() if label[0] != "_"})
-        return arrays if any(name in each.after for each in waiting.values()) else {}
+        return arrays
 
     # Threads share out the partitions where there are several, and otherwise the features.
     threads = log.workers.threads if len(log.partitions) == 1 else 1
     while ready := [name for name in waiting if waiting.keys().isdisjoint(waiting[name].after)]:
+        ready = ready[:threads]
         built |= dict(zip(ready, map_on_threads(threads, write, ready), strict=True))
         waiting = {name: each for name, each in waiting.items() if name not in ready}
+        wanted = {"lexicon", *(name for each in waiting.values() for name in each.after)}
+        built = {name: built[name] for name in wanted & built.keys()}
     return [name for name in features if name not in locked], locked
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from trodden.logs.sessions import is_first
 from trodden.search.related.edges import Arcs, lay_out
-from trodden.search.related.tally import added, tally
+from trodden.search.tally import added, tally
 
 seeds = pytest.mark.parametrize("seed", range(10))
 

@@ -13,11 +13,12 @@ from trodden.search.complete.links import NO_LINKS
 from trodden.search.complete.phrases import compile_endings
 from trodden.search.complete.ranker import Ranker
 from trodden.search.complete.rehearsal import fit_weights, later_part
-from trodden.search.complete.tallies import ALWAYS, count_followers, stored_signals, tally
+from trodden.search.complete.tallies import count_followers, stored_signals, tally
 from trodden.search.complete.trails import compile_choices
 from trodden.search.complete.words import index_words
 from trodden.search.features import Feature
 from trodden.search.lexicon import Directory, Lexicon
+from trodden.search.people import ALWAYS
 
 _RISING_TREND = 1.0  # about three times its usual interest
 _LAYOUT_SAMPLE = 5000  # queries
@@ -28,7 +29,7 @@ def compile_completions(log: Log, built: dict[str, Arrays]) -> Arrays:
     later = later_part(log)
     cut = later.start if later else ALWAYS
     stored = stored_signals(tally(log, ALWAYS))
-    followers, earlier_followers = count_followers(log, [ALWAYS, cut])
+    followers, earlier_followers = count_followers(log, cut)
     endings, earlier_endings = compile_endings(log, cut)
     texts = log.queries.texts[: min(log.queries.shown, _LAYOUT_SAMPLE)].to_pylist()
     arrays = (

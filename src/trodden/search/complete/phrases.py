@@ -1,19 +1,17 @@
 """Finding the endings that enough people have used."""
 
-from functools import partial
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trodden.arrays import Arrays, Bools, Hashes, Ints, read_only, signed
+from trodden.arrays import Arrays, Bools, Hashes, Ints, read_only, signed, starts_of
 from trodden.jit import kernel
 from trodden.logs.log import Log
-from trodden.logs.partition import Partition
-from trodden.logs.people import NOBODY, UNKNOWN
+from trodden.logs.queries import Queries
 from trodden.search.complete.endings import LONGEST, WHOLE
 from trodden.search.complete.growth import build_trie
 from trodden.search.lexicon import pack_lexicon
+from trodden.search.people import count_holders
 from trodden.text.fold import fold
 from trodden.text.safety import SUSPECT, objection
 from trodden.text.strings import Strings, pack
@@ -23,32 +21,31 @@ MAX_ENDINGS = 60_000
 # Where phrases are taken from: so many words, with so many after them. Words from further inside
 # count too, since one that has not ended a query yet may well do so.
 _PLACES = np.array([(1, 0), (2, 0), (1, 1), (LONGEST, 0), (2, 1), (1, 2), (1, 3)])
+_ENDS_QUERY = _PLACES[:, 1] == 0
 
 
 def compile_endings(log: Log, cut: int) -> tuple[Arrays, Ints]:
     """The index of endings, and the weights that they had at the time `cut`."""
-    queries = log.queries
-    hashes, starts = _hash_phrases(
-        pack(queries.keys), *map(read_only, (queries.scope, queries.fit))
-    )
+    queries, floor = log.queries, log.settings.min_users
+    hashes, query, place = _hopeful_phrases(queries, floor)
     numbered = pa.array(hashes).dictionary_encode()  # in order of first use
-    number = numbered.indices.to_numpy()
-    del hashes, numbered
-    # Most phrases cannot reach the floor, whoever searched them. They share row 0 of the counts.
-    most_people = np.bincount(number, np.repeat(queries.people, np.diff(starts)))
-    hopeful = np.flatnonzero(most_people >= log.settings.min_users)
-    row_of = np.zeros(len(most_people), np.int32)
-    row_of[hopeful] = np.arange(1, len(hopeful) + 1)
-    totals = log.total(partial(_count, row_of[number], starts, len(hopeful) + 1, cut))[1:]
-    weights = np.where(totals[:, :2] >= log.settings.min_users, totals[:, :2], 0)
-    weights += (weights > 0) * totals[:, 2:] * int(WHOLE - 1)
+    number, size = numbered.indices.to_numpy(), len(numbered.dictionary)
 
+    # Phrase `n` is counted as id `2n` wherever it is, and as `2n + 1` too where it ends a query.
+    is_ending = _ENDS_QUERY[place]
+    ids = np.repeat(2 * number, 1 + is_ending)
+    ids[np.cumsum(1 + is_ending)[is_ending] - 1] += 1
+    starts = starts_of(np.bincount(query, 1 + is_ending, len(queries)))
+    holders = count_holders(log, starts, ids, 2 * size, cut)
+    people = np.column_stack((holders.people, holders.earlier)).astype(np.int64)
+    anywhere, at_the_end = people[::2], people[1::2]
+    weights = np.where(anywhere >= floor, anywhere + at_the_end * int(WHOLE - 1), 0)
     kept = np.flatnonzero(weights[:, 0])
     kept = kept[np.argsort(-weights[kept, 0], kind="stable")[:MAX_ENDINGS]]
+
     # Spell each as the most popular query that has it does.
-    first_use = np.maximum.accumulate(number).searchsorted(hopeful[kept])
-    query = starts.searchsorted(first_use, side="right") - 1
-    place = first_use - starts[query]
+    first_use = np.maximum.accumulate(number).searchsorted(kept)
+    query, place = query[first_use], place[first_use]
     keys = pa.array(_cut_out(queries.keys.take(query), place), pa.string())
     texts = _cut_out(queries.texts.take(query), place)
     safe = np.array(pc.equal(keys, pa.array(map(fold, texts), pa.string())))
@@ -63,6 +60,28 @@ def compile_endings(log: Log, cut: int) -> tuple[Arrays, Ints]:
     return trie._asdict() | lexicon._asdict() | {"weights": now}, earlier
 
 
+def _hopeful_phrases(queries: Queries, floor: int) -> tuple[Hashes, Ints, Ints]:
+    """The hash, query and place of each use of a phrase that may be among those kept.
+
+    Most phrases cannot be, whoever searched them. Sums by bucket show which, in little memory.
+    """
+    hashes, query, place = _hash_phrases(
+        pack(queries.keys), *map(read_only, (queries.scope, queries.fit))
+    )
+    # The endings of the most popular queries set a weight that any other phrase has to match.
+    popular = np.flatnonzero(_ENDS_QUERY[place[: 20 * MAX_ENDINGS]])
+    rivals = query[popular[np.sort(np.unique(hashes[popular], return_index=True)[1])]]
+    least = floor
+    if len(rivals) >= MAX_ENDINGS and (last := rivals[MAX_ENDINGS - 1]) < queries.shown:
+        known = queries.people[last] - 1  # One may be the unknown person.
+        least = max(floor, WHOLE * known * (known >= floor))
+    bucket = (hashes % np.uint64(len(hashes) // 2 + 1)).view(np.int64)
+    most = np.where(_ENDS_QUERY, WHOLE, 1.0)[place]
+    most *= queries.people[query]
+    hopeful = (np.bincount(bucket, most) >= least)[bucket]
+    return hashes[hopeful], query[hopeful], place[hopeful]
+
+
 def _cut_out(strings: pa.Array, places: Ints) -> list[str]:
     spans = _PLACES[places].tolist()
     return [
@@ -72,11 +91,11 @@ def _cut_out(strings: pa.Array, places: Ints) -> list[str]:
 
 
 @kernel
-def _hash_phrases(keys: Strings, scope: Ints, fit: Bools) -> tuple[Hashes, Ints]:
-    """A hash for each place that each fit query has, end to end; and where each query's start."""
+def _hash_phrases(keys: Strings, scope: Ints, fit: Bools) -> tuple[Hashes, Ints, Ints]:
+    """A hash for each place that each fit query has, with that query and that place."""
     data, offsets = keys
     hashes = np.empty(len(scope) * len(_PLACES), np.uint64)
-    starts = np.zeros(len(scope) + 1, np.int64)
+    queries, places = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.uint8)
     ends = np.empty(5, np.int64)  # of the last words, last first
     size = 0
     for query in range(len(scope)):
@@ -93,43 +112,6 @@ def _hash_phrases(keys: Strings, scope: Ints, fit: Bools) -> tuple[Hashes, Ints]
             for at in range(ends[length + after] + 1, ends[after]):
                 mixed = (mixed ^ np.uint64(data[at])) * np.uint64(0x9E3779B97F4A7C15)
                 mixed ^= mixed >> np.uint64(29)
-            hashes[size] = mixed
+            hashes[size], queries[size], places[size] = mixed, query, place
             size += 1
-        starts[query + 1] = size
-    return hashes[:size], starts
-
-
-def _count(number: Ints, starts: Ints, phrases: int, cut: int, partition: Partition) -> Ints:
-    """By phrase: its people, those before the cut, and the same two for it as an ending."""
-    searches = partition.columns("searches")
-    sums = np.zeros((phrases, 6), np.int64)
-    person, time, query, people = (searches[n] for n in ("person", "time", "query", "people"))
-    _add_people(person, time, query, people, read_only(number), read_only(starts), cut, sums)
-    return sums[:, :4]
-
-
-@kernel(_nrt=False)
-def _add_people(
-    person: Hashes,
-    time: Ints,
-    query: Ints,
-    people: Ints,
-    number: Ints,
-    starts: Ints,
-    cut: int,
-    sums: Ints,
-) -> None:
-    """The last two columns of `sums` remember whom each count took in last."""
-    who = 0
-    for i in range(len(query)):
-        who += i == 0 or person[i] != person[i - 1] or person[i] == NOBODY
-        if not people[i] or person[i] == UNKNOWN:
-            continue
-        first = starts[query[i]]
-        for place in range(starts[query[i] + 1] - first):
-            phrase = number[first + place]
-            for count in range(1 if _PLACES[place, 1] else 2):
-                if sums[phrase, 4 + count] != who:
-                    sums[phrase, 2 * count] += people[i]
-                    sums[phrase, 2 * count + 1] += people[i] * (time[i] < cut)
-                    sums[phrase, 4 + count] = who
+    return hashes[:size], queries[:size], places[:size]

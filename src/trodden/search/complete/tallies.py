@@ -10,11 +10,10 @@ from trodden.jit import kernel
 from trodden.logs.log import Log
 from trodden.logs.partition import Partition
 from trodden.logs.people import NOBODY, UNKNOWN
-from trodden.logs.sessions import is_first
 from trodden.search.complete.links import compile_links
 from trodden.search.complete.signals import STORED_UNIT
+from trodden.search.people import count_steps
 
-ALWAYS = 2**62  # later than any time
 DAY = 86_400_000
 _FAST = 12  # how many times as quickly the trend's count decays
 _ONE = 1024  # Sums are whole numbers, so that their order does not matter.
@@ -56,33 +55,19 @@ def stored_signals(tallies: Tallies) -> Array:
     return np.asarray(np.round(np.column_stack(columns) / STORED_UNIT).clip(-127, 127), np.int8)
 
 
-def count_followers(log: Log, times: list[int]) -> list[Arrays]:
-    """For each time, the links from a query to those that enough people searched next."""
+def count_followers(log: Log, cut: int) -> list[Arrays]:
+    """The links from a query to those that enough people searched next: now, and at `cut`."""
     queries, floor = log.queries, log.settings.min_users
-    leads = queries.fit & (queries.people >= floor)
-    shares = log.map(partial(_first_steps, leads, queries.shown))
-    pairs, first_times = map(np.concatenate, zip(*shares, strict=True))
+    steps = count_steps(log, queries.fit & (queries.people >= floor), cut)
     everyone = np.bincount(queries.scope, queries.people)
     links = []
-    for until in times:
-        pair, people = np.unique(pairs[first_times < until], return_counts=True)
-        pair, people = pair[people >= floor], people[people >= floor]
-        previous, query = np.divmod(pair, max(queries.shown, 1))
+    for counts in (steps.people, steps.earlier):
+        rows = np.flatnonzero(counts >= floor)
+        previous, query, people = steps.previous[rows], steps.query[rows], counts[rows]
         by_chance = queries.people[query] / everyone[queries.scope[query]]
         lift = np.log1p(people / (_FOLLOWER_SMOOTHING * by_chance))
-        links.append(compile_links(previous.astype(np.uint64), query, lift, -people))
+        links.append(compile_links(previous, query, lift, -people))
     return links
-
-
-def _first_steps(leads: Bools, shown: int, partition: Partition) -> tuple[Ints, Ints]:
-    """Each person's distinct steps from one query to the next, and when they first took each."""
-    searches = partition.columns("searches")
-    previous, query = searches["previous"], searches["query"]
-    rows = np.flatnonzero((previous >= 0) & (query < shown))
-    rows = rows[leads[previous[rows]]]
-    pairs = previous[rows].astype(np.int64) * shown + query[rows]
-    first = is_first(pairs.view(np.uint64), searches["person"][rows])
-    return pairs[first], searches["time"][rows[first]]
 
 
 def _tally(shown: int, until: int, now: int, half_life: float, partition: Partition) -> Ints:

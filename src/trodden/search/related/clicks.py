@@ -17,8 +17,8 @@ from trodden.logs.people import NOBODY, UNKNOWN
 from trodden.logs.sessions import is_first
 from trodden.search.lexicon import fill_slots, find_hash
 from trodden.search.related.edges import lay_out, orient
-from trodden.search.related.tally import Tally, added, paired, tally, unpaired
 from trodden.search.related.urls import MAY_BE_PRIVATE, is_showable
+from trodden.search.tally import Tally, added, paired, tally, unpaired
 from trodden.text.hashing import derive_key, hash_each
 from trodden.text.strings import pack
 

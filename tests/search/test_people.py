@@ -1,0 +1,76 @@
+"""Distinct people, against sets."""
+
+import random
+from collections import defaultdict
+from datetime import timedelta
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from tests.support import START
+from trodden.arrays import starts_of
+from trodden.logs.events import Tally
+from trodden.logs.log import count_log
+from trodden.logs.read import find_sources
+from trodden.logs.retain import retain
+from trodden.logs.settings import Settings
+from trodden.logs.workers import Workers
+from trodden.search.complete.phrases import compile_endings
+from trodden.search.people import count_holders, count_steps
+
+STEP = timedelta(minutes=1)
+
+
+@pytest.fixture(params=range(3))
+def searches(request, tmp_path, monkeypatch):
+    """A log in partitions, a time, and each user's query ids with whether they came before it."""
+    draw = random.Random(request.param)
+    phrases = [" ".join(draw.choices("abcdefg", k=draw.randint(1, 4))) for _ in range(150)]
+    users = {str(user): draw.choices(phrases, range(150, 0, -1), k=20) for user in range(60)}
+    rows = [
+        {"user": user, "query": query, "time": START + step * STEP}
+        for user, queries in users.items()
+        for step, query in enumerate(queries)
+    ]
+    monkeypatch.setattr("trodden.logs.log.ROWS_PER_PARTITION", 500)
+    [source] = find_sources(pa.Table.from_pylist(rows), Settings())
+    roles = retain(source, tmp_path / "events", b"secret", Tally())
+    log = count_log([tmp_path / "events"], roles, Settings(), b"s", Workers(tmp_path, threads=2))
+    keys = log.queries.keys.to_pylist()
+    pasts = {u: [(keys.index(q), i < 12) for i, q in enumerate(qs)] for u, qs in users.items()}
+    return log, log.span[0] + 12 * 60_000, pasts
+
+
+def test_holders(searches):
+    log, cut, pasts = searches
+    held = [[ord(word) - ord("a") for word in key.split()] for key in log.queries.keys.to_pylist()]
+    ids = np.concatenate(held, dtype=np.int32)
+    found = count_holders(log, starts_of(list(map(len, held))), ids, 8, cut)
+    for word in range(8):
+        uses = [(user, early) for user in pasts for q, early in pasts[user] if word in held[q]]
+        assert found.people[word] == len({user for user, _ in uses})
+        assert found.earlier[word] == len({user for user, early in uses if early})
+
+
+def test_steps(searches):
+    log, cut, pasts = searches
+    ever, earlier = defaultdict(set), defaultdict(set)
+    for user, past in pasts.items():
+        for (previous, _), (query, early) in pairwise(past):
+            if previous != query and previous % 2 and query < log.queries.shown:
+                ever[previous, query].add(user)
+                earlier[previous, query].update([user] * early)
+    found = count_steps(log, np.arange(len(log.queries)) % 2 == 1, cut)
+    wanted = [(*step, len(ever[step]), len(earlier[step])) for step in sorted(ever)]
+    assert list(zip(*found, strict=True)) == wanted
+
+
+def test_ruling_phrases_out_early_keeps_the_same_endings(searches, monkeypatch):
+    log, cut, _ = searches
+    everything, _ = compile_endings(log, cut)
+    monkeypatch.setattr("trodden.search.complete.phrases.MAX_ENDINGS", 25)
+    best, _ = compile_endings(log, cut)
+    assert best["weights"].tolist() == everything["weights"][:25].tolist()
+    assert everything["data"].tobytes().startswith(best["data"].tobytes())
