@@ -44,8 +44,7 @@ def build(
         file = stack.enter_context(TemporaryFile())
         threads = Spool(archives.read(sources, settings, tally), file)
         if not (answers := sum(len(thread.replies) for thread in threads)):
-            skipped = "".join(f" Skipped {n:,}: {why}." for why, n in tally.skipped.items())
-            raise InputError(f"The archive has no question with an answer.{skipped}")
+            raise InputError(f"The archive has no question with an answer.{tally.explain()}")
         loaded = None if settings.lexical_only else Encoder.load(settings.encoder)
         encoder = stack.enter_context(remembering(loaded, settings.cache))
         part = stack.enter_context(draft(folder, PART))

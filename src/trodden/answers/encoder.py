@@ -14,6 +14,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from trodden.arrays import Arrays
+from trodden.cluster import count_cores
 from trodden.errors import InputError
 
 Vectors = NDArray[np.float32]
@@ -132,7 +133,7 @@ def remembering(encoder: Encoder | None, cache: Path | None) -> Iterator[Encoder
 
 def thread_count() -> int:
     limit = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, int(limit)) if limit.isdecimal() else os.cpu_count() or 1
+    return max(1, int(limit)) if limit.isdecimal() else count_cores()
 
 
 def _unit(vectors: Vectors) -> Vectors:

@@ -16,8 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trodden.arrays import Floats, Ints, starts_of
-from trodden.errors import InputError
-from trodden.feed.fm.table import check_number
+from trodden.errors import InputError, check_number
 from trodden.feed.metrics import Evaluation, Scorecard
 from trodden.feed.read.log import FeedLog
 from trodden.feed.results import MAX_RECENT, Candidate, Visit
@@ -189,7 +188,7 @@ class _Replay:
             if log.shown.any():
                 self._score_impression(model, visit, case, scores)
             elif log.items[case[0]] not in log.items[earlier]:
-                ours = np.where(numbers >= 0, model.scores(model.reader(visit))[numbers], -np.inf)
+                ours = np.where(numbers >= 0, model.scores(model.visitor(visit))[numbers], -np.inf)
                 for name, each in ({OURS: ours} | scores).items():
                     each[log.items[earlier]] = -np.inf
                     live = np.setdiff1d(self._live, log.items[earlier], assume_unique=True)

@@ -84,8 +84,7 @@ class Ledger:
             database.register("batch", self._numbered(batch))
             database.execute("INSERT INTO log BY NAME FROM batch")
         if not self._lines and base.meta.report is None:
-            skipped = "".join(f" Skipped {n:,}: {why}." for why, n in log.tally.skipped.items())
-            raise InputError(f"The log has no events.{skipped}")
+            raise InputError(f"The log has no events.{log.tally.explain()}")
         if strays := self._drop_strays():
             log.tally.skipped["a time in the future"] += strays
         self.liked_from = base.meta.liked_from

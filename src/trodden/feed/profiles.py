@@ -19,8 +19,8 @@ def profile(model: Recommender, visit: Visit, k: int) -> Profile:
 
     Related ones are others that the machine expects them to like, and places near an interest.
     """
-    state, reader = model.state, model.reader(visit)
-    read = reader.history[reader.history >= 0][-10 * _HALF_LIFE :]
+    state, visitor = model.state, model.visitor(visit)
+    read = visitor.history[visitor.history >= 0][-10 * _HALF_LIFE :]
     positions, lengths = entries_of(state.items.phrase_starts, read)
     if not len(positions):
         return Profile([], [])
@@ -28,7 +28,7 @@ def profile(model: Recommender, visit: Visit, k: int) -> Profile:
     own, places = np.unique(state.items.phrases[positions], return_inverse=True)
     rows = state.table[model.bounds[PHRASE_ROWS] : model.bounds[ITEM_ROWS]]
     vectors, spread = factors(rows), model.scoring["phrase_items"]
-    affinities = vectors @ reader.factors
+    affinities = vectors @ visitor.factors
     rarity = np.log1p(len(state.items) / spread[own])
     weights = np.bincount(places, recency) * rarity * sigmoid(2 * affinities[own])
     weights /= max(weights.max(), 1e-30)

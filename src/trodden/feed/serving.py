@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from trodden.arrays import Floats, Ints
+from trodden.errors import check_number
 from trodden.feed import odds
-from trodden.feed.fm.table import WEIGHT, check_number, column, factors, sigmoid
+from trodden.feed.fm.table import WEIGHT, column, factors, sigmoid
 from trodden.feed.phrases import MAX_PHRASES, words_of
 from trodden.feed.results import Candidate, Ranked, Recommendation, Visit
 from trodden.feed.state import (
@@ -32,7 +33,7 @@ from trodden.text.hashing import derive_key, hash_text
 _PUBLIC_VIEWS = 10
 
 
-class Reader(NamedTuple):
+class Visitor(NamedTuple):
     """A visit, in the model's terms."""
 
     user: int  # or -1
@@ -53,7 +54,7 @@ class Recommender:
     def find(self, among: Keyed, purpose: str, texts: Sequence[str]) -> Ints:
         return among.find([hash_text(self._keys[purpose], text) for text in texts])
 
-    def reader(self, visit: Visit) -> Reader:
+    def visitor(self, visit: Visit) -> Visitor:
         state, users = self.state, self.state.users
         history = self.find(state.items, "item", visit.recent)
         history = history[history >= 0]
@@ -70,17 +71,17 @@ class Recommender:
             np.array([user]), np.array([earlier]), np.array([[*settings, *traits]])
         )
         summed = row.values @ state.table[row.features]
-        return Reader(user, history, settings, factors(summed), float(column(summed, WEIGHT)))
+        return Visitor(user, history, settings, factors(summed), float(column(summed, WEIGHT)))
 
-    def scores(self, reader: Reader) -> Floats:
+    def scores(self, visitor: Visitor) -> Floats:
         """The log odds of each item being the next click; -inf if it is read or not to be shown."""
-        scores: Floats = reader.factors @ self.scoring["factors"]
+        scores: Floats = visitor.factors @ self.scoring["factors"]
         scores += self.scoring["priors"]
-        scores[np.maximum(reader.history, ~reader.history)] = -np.inf
+        scores[np.maximum(visitor.history, ~visitor.history)] = -np.inf
         return scores
 
     def recommend(self, visit: Visit, k: int) -> list[Recommendation]:
-        scores, items = self.scores(self.reader(visit)), self.state.items
+        scores, items = self.scores(self.visitor(visit)), self.state.items
         if not len(best := top(scores, k)):
             return []
         scores -= scores[best[0]]
@@ -100,13 +101,13 @@ class Recommender:
         check_number("threshold", threshold, Real, 0)
         if not candidates:
             return []
-        state, reader = self.state, self.reader(visit)
+        state, visitor = self.state, self.visitor(visit)
         items = self.find(state.items, "item", [candidate.item for candidate in candidates])
         # An item that may be private is treated as unknown, lest its score give it away.
         rarely_shown = state.items.trends[items, VIEWS, -1] < _PUBLIC_VIEWS
         items[(self.scoring["priors"][items] == -np.inf) & rarely_shown] = -1
-        clicks = self._clicks(reader, items, candidates)
-        dwell = self._dwell(reader, items, threshold) if state.forest else None
+        clicks = self._clicks(visitor, items, candidates)
+        dwell = self._dwell(visitor, items, threshold) if state.forest else None
         scores = np.array([c.bid for c in candidates]) * clicks * (1 if dwell is None else dwell)
         return [
             Ranked(
@@ -120,37 +121,39 @@ class Recommender:
             for n in np.argsort(-scores, kind="stable").tolist()
         ]
 
-    def _clicks(self, reader: Reader, items: Ints, candidates: Sequence[Candidate]) -> Floats:
+    def _clicks(self, visitor: Visitor, items: Ints, candidates: Sequence[Candidate]) -> Floats:
         state, scoring, known = self.state, self.scoring, items >= 0
-        scores = (reader.factors @ scoring["factors"][:, items] + scoring["weights"][items]) * known
+        scores = (
+            visitor.factors @ scoring["factors"][:, items] + scoring["weights"][items]
+        ) * known
         for n in np.flatnonzero(~known).tolist():
-            scores[n] = self._score_by_phrases(reader, candidates[n])
+            scores[n] = self._score_by_phrases(visitor, candidates[n])
         if not state.meta.calibration:
             scores = scores + np.where(known, scoring["popularity"][items], scoring["debut"])
             chances: Floats = np.exp(scores - scores.max())
             return np.asarray(chances / chances.sum())
         trends = state.items.trends
-        repeats = known & (items[:, None] == reader.history[-LOOK_BACK:]).any(axis=1)
+        repeats = known & (items[:, None] == visitor.history[-LOOK_BACK:]).any(axis=1)
         own = trends[items] * known[:, None, None]
-        inputs = odds.evidence(scores + reader.weight, own, trends[-1], repeats)
+        inputs = odds.evidence(scores + visitor.weight, own, trends[-1], repeats)
         return sigmoid(inputs @ state.meta.calibration)
 
-    def _score_by_phrases(self, reader: Reader, candidate: Candidate) -> float:
+    def _score_by_phrases(self, visitor: Visitor, candidate: Candidate) -> float:
         phrases = list(dict.fromkeys(map(fold, candidate.phrases or words_of(candidate.title))))
         numbers = self.find(self.state.phrases, "phrase", phrases)
         numbers = numbers[numbers >= 0][:MAX_PHRASES]
         summed = self.state.table[self.bounds[PHRASE_ROWS] + numbers].sum(axis=0)
-        score = reader.factors @ factors(summed) + column(summed, WEIGHT)
+        score = visitor.factors @ factors(summed) + column(summed, WEIGHT)
         return float(score / np.sqrt(max(len(numbers), 1)))
 
-    def _dwell(self, reader: Reader, items: Ints, threshold: float) -> Floats:
+    def _dwell(self, visitor: Visitor, items: Ints, threshold: float) -> Floats:
         features = np.zeros((len(items), 4 + len(SETTINGS)), np.float32)
         features[:, :2] = self.state.items.dwell[items] * (items >= 0)[:, None]
-        if reader.user >= 0:
-            features[:, 2:4] = self.state.users.dwell[reader.user]
+        if visitor.user >= 0:
+            features[:, 2:4] = self.state.users.dwell[visitor.user]
         with np.errstate(invalid="ignore"):
             features[:, 1:4:2] /= features[:, 0:4:2]
-        features[:, 4:] = np.where(reader.settings >= 0, reader.settings, np.nan)
+        features[:, 4:] = np.where(visitor.settings >= 0, visitor.settings, np.nan)
         return np.asarray(self._trees.probability_beyond(features, threshold))
 
     @cached_property

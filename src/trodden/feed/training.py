@@ -12,12 +12,12 @@ import msgspec
 import numpy as np
 
 from trodden.arrays import Floats
-from trodden.errors import InputError
+from trodden.cluster import count_cores
+from trodden.errors import InputError, check_number
 from trodden.feed import catalogue, odds
 from trodden.feed.fm.batches import Batch
-from trodden.feed.fm.machine import count_threads
 from trodden.feed.fm.rounds import Runner, Threads, fit, start_rows
-from trodden.feed.fm.table import MAX_RANK, check_number
+from trodden.feed.fm.table import MAX_RANK
 from trodden.feed.ledger import Ledger
 from trodden.feed.preparing import Dwell, Prepared, grown_users, joined, prepare
 from trodden.feed.read.items import read_items
@@ -207,7 +207,7 @@ def _runners(
     cluster: "str | Client | None", spool: Spool, workers: int | None
 ) -> AbstractContextManager[Callable[[list[Batch]], Runner]]:
     if cluster is None:
-        threads = workers or min(count_threads(None), _THREADS_MOST)
+        threads = workers or min(count_cores(), _THREADS_MOST)
         return nullcontext(lambda batches: Threads(batches, spool, threads))
     from trodden.feed.cluster import on_cluster
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import tee
+from math import inf
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +23,7 @@ from trodden.answers.shapes import (
     Understanding,
 )
 from trodden.answers.threads import Thread
-from trodden.errors import InputError
+from trodden.errors import InputError, check_number
 from trodden.model.base import ModelBase
 
 if TYPE_CHECKING:
@@ -45,6 +47,10 @@ class Answering(ModelBase):
         After `deadline` seconds it settles for the best so far. `min_confidence`, from 0 to 1,
         trades how often it answers against how often it is right.
         """
+        if deadline is not None:
+            check_number("deadline", deadline, Real, 0, inf)
+        if min_confidence is not None:
+            check_number("min_confidence", min_confidence, Real, 0, 1)
         return self._answers.answerer.ask(*_checked(title, body), deadline, min_confidence)
 
     def understand(self, title: str, body: str = "") -> Understanding:

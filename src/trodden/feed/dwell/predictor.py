@@ -1,11 +1,13 @@
 """Predicting and explaining a page's dwell time from the `dwell` part of a model."""
 
+from numbers import Real
+
 import msgspec
 import numpy as np
 import xxhash
 
 from trodden.arrays import Floats
-from trodden.errors import InputError
+from trodden.errors import check_number
 from trodden.feed.survival.trees import Trees
 from trodden.store.reading import Snapshot
 
@@ -39,11 +41,6 @@ def url_hash(url: str) -> int:
     return xxhash.xxh3_64_intdigest(url.encode(errors="replace"))
 
 
-def check_threshold(threshold: float) -> None:
-    if not 0 <= threshold < np.inf:
-        raise InputError(f"The threshold is a number of seconds, not {threshold!r}.")
-
-
 class Predictor:
     def __init__(self, snapshot: Snapshot) -> None:
         self.report = msgspec.convert(snapshot.meta(PART)["report"], Report)
@@ -63,7 +60,7 @@ class Predictor:
 
     def predict(self, row: Floats, threshold: float | None, *, explain: bool) -> Dwell:
         threshold = self.report.threshold if threshold is None else threshold
-        check_threshold(threshold)
+        check_number("threshold", threshold, Real, 0)
         probability = float(self.trees.probability_beyond(row, threshold)[0])
         drivers = self._drivers(row, threshold, probability) if explain else []
         return Dwell(threshold, probability, float(self.trees.expected_dwell(row)[0]), drivers)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,9 @@ import pyarrow as pa
 
 from trodden import feed
 from trodden.arrays import Array, Bools, Floats, Ints
-from trodden.errors import InputError
+from trodden.errors import InputError, check_number
 from trodden.feed.dwell.features import AD_NAMES, NAMES, PAGE_NAMES, PAST_NAMES, PageError, describe
-from trodden.feed.dwell.predictor import PART, Report, check_threshold, url_hash
+from trodden.feed.dwell.predictor import PART, Report, url_hash
 from trodden.feed.dwell.reading import read_pages, read_views
 from trodden.logs.events import Tally
 from trodden.logs.read.tables import ReadOptions, Table
@@ -38,7 +39,7 @@ def train(
 
     `pages` holds the HTML of those URLs, unless `views` has an `html` column too.
     """
-    check_threshold(threshold)
+    check_number("threshold", threshold, Real, 0)
     tally = Tally()
     progress("Reading views and pages")
     table = read_views(views, options or ReadOptions(), tally)

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_random_state
 
-from trodden.errors import InputError
-from trodden.feed.fm.table import MAX_RANK, Rows, check_number, sparse_rows
+from trodden.errors import InputError, check_number
+from trodden.feed.fm.table import MAX_RANK, Rows, sparse_rows
 
 
 def check_settings(estimator: Any) -> None:

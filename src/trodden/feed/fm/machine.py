@@ -1,7 +1,6 @@
 """A fitted factorization machine, which predicts without scikit-learn or SciPy."""
 
 import math
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import Any, Literal, Self, TypeVar
 import numpy as np
 
 from trodden.arrays import Arrays, Floats, read_only, starts_of
+from trodden.cluster import count_cores
 from trodden.errors import InputError
 from trodden.feed.fm.descent import predict
 from trodden.feed.fm.table import Rows, lanes_of, sigmoid, sparse_rows
@@ -96,9 +96,8 @@ _LINKS: dict[Link, Callable[[Floats], Floats]] = {
 
 def count_threads(n_jobs: int | None) -> int:
     """As in scikit-learn, -1 is every core and -2 all but one. So is None every core."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     jobs = n_jobs or -1
-    return jobs if jobs > 0 else max(1, (cores or 1) + 1 + jobs)
+    return jobs if jobs > 0 else max(1, count_cores() + 1 + jobs)
 
 
 def worth_threads(entries: int, threads: int) -> int:

@@ -4,13 +4,12 @@ A row holds all that an update reads or writes, so a parameter server only has t
 factors come first, padded with zeros to a multiple of `LANES`. No update moves such a zero.
 """
 
-from numbers import Integral
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from trodden.arrays import Floats, Ints
-from trodden.errors import Error, InputError
+from trodden.errors import Error
 
 LANES = 16
 
@@ -88,10 +87,3 @@ def column(table: Floats, extra: int) -> Floats:
 
 def sigmoid(scores: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * scores))
-
-
-def check_number(name: str, value: Any, kind: Any, low: float, high: float = 1e30) -> None:
-    if not (isinstance(value, kind) and low <= value <= high):
-        number = "a whole number" if kind is Integral else "a number"
-        limits = f"from {low:g} to {high:g}" if high < 1e30 else f"of at least {low:g}"
-        raise InputError(f"{name} must be {number} {limits}, not {value!r}.")

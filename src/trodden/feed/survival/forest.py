@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from functools import partial
 from numbers import Integral
 from typing import Any, Self
@@ -13,10 +11,9 @@ from sklearn.base import BaseEstimator
 
 from trodden import cluster
 from trodden.arrays import Arrays, Floats, read_only
-from trodden.errors import InputError, ModelError
+from trodden.errors import InputError, ModelError, check_number
 from trodden.feed.fm.checks import generator
 from trodden.feed.fm.machine import count_threads
-from trodden.feed.fm.table import check_number
 from trodden.feed.survival import preparing
 from trodden.feed.survival.concordance import concordance
 from trodden.feed.survival.growing import Sample, Tree, grow
@@ -150,13 +147,11 @@ class SurvivalForest(BaseEstimator):  # type: ignore[misc]
         limits = int(self.min_samples_leaf), int(tried), int(self.max_depth or len(rows))
         task = partial(_grow_and_test, sample, rows, limits)
         seeds = generator(self.random_state).integers(2**32, size=self.n_estimators).tolist()
-        with ExitStack() as stack:
-            if self.cluster:
-                client = stack.enter_context(cluster.connect(self.cluster))
+        if self.cluster:
+            with cluster.connect(self.cluster) as client:
                 yield from cluster.map_in_order(client, task, seeds)
-            else:
-                pool = stack.enter_context(ThreadPoolExecutor(count_threads(self.n_jobs)))
-                yield from pool.map(task, seeds)
+        else:
+            yield from cluster.map_on_threads(count_threads(self.n_jobs), task, seeds)
 
     def _rows(self, X: Matrix) -> Floats:
         if not hasattr(self, "trees_"):
