@@ -3,6 +3,8 @@ import itertools
 import pytest
 
 import trodden
+from trodden.answers.encoder import Encoder
+from trodden.answers.shapes import DEFAULT_ENCODER
 from trodden.demo import answers as demo
 
 
@@ -25,3 +27,11 @@ def forum(tmp_path_factory):
     folder = tmp_path_factory.mktemp("forum")
     demo.build(folder)
     return trodden.open(folder)
+
+
+@pytest.fixture(scope="session")
+def encoder_files():
+    try:
+        return Encoder.load(DEFAULT_ENCODER).files
+    except trodden.InputError as error:
+        pytest.skip(str(error))

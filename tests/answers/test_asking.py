@@ -6,10 +6,8 @@ from hypothesis import strategies as st
 
 import trodden
 from trodden.answers import Reply, Thread
-from trodden.answers.encoder import Encoder
 from trodden.answers.excerpt import excerpt
 from trodden.answers.prose import sentences, utf16_length
-from trodden.answers.shapes import DEFAULT_ENCODER
 from trodden.demo import answers as demo
 
 AWKWARD = st.lists(st.sampled_from([*"a1 \n\0\ud800😀水İ_'\"*:.?", "&#0;", "<p>", "</p>"])).map(
@@ -22,15 +20,11 @@ def faq(title, *texts):
 
 
 @pytest.fixture(scope="module")
-def by_meaning(tmp_path_factory):
+def by_meaning(encoder_files, tmp_path_factory):
     """The forum, built with the real encoder from a local folder that is then deleted."""
-    try:
-        files = Encoder.load(DEFAULT_ENCODER).files
-    except trodden.InputError as error:
-        pytest.skip(str(error))
     encoder, folder = tmp_path_factory.mktemp("encoder"), tmp_path_factory.mktemp("model")
-    files["tokenizer"].tofile(encoder / "tokenizer.json")
-    files["graph"].tofile(encoder / "model.onnx")
+    encoder_files["tokenizer"].tofile(encoder / "tokenizer.json")
+    encoder_files["graph"].tofile(encoder / "model.onnx")
     trodden.answers.build(demo.generate(), folder, encoder=encoder)
     shutil.rmtree(encoder)
     return trodden.open(folder)

@@ -7,7 +7,6 @@ from scipy.sparse import csr_array
 
 import trodden
 from trodden.answers import Reply, Thread, ridge
-from trodden.answers.forgetting import forget_user
 from trodden.answers.quality import authors
 from trodden.demo.answers import generate
 from trodden.evaluate.answers.quality import evaluate
@@ -110,16 +109,34 @@ def test_an_authors_record_holds_only_what_was_known():
     assert (record.standing("ada", 51), record.standing("bob", 51)) == ((1, 0.125), (1, -0.125))
 
 
-def test_forgetting_an_author(build_answers):
+@pytest.mark.parametrize("lexical_only", [True, False])
+def test_forgetting_an_author_removes_what_they_wrote(build_answers, request, lexical_only):
     def holds(content):
         return any(content in p.read_bytes() for p in model.folder.rglob("*") if p.is_file())
 
-    model = build_answers([thread(Reply("1", HELPFUL, author="ada@example.org", time=10))])
-    key = authors.hash_author(model.snapshot.secret, "ada@example.org").tobytes()
-    assert holds(key) and not holds(b"ada@example.org")
-    assert forget_user(model.folder, "ada@example.org")
-    assert not holds(key) and not forget_user(model.folder, "ada@example.org")
-    assert trodden.open(model.folder).ask("kettle does not switch on").text == HELPFUL
+    def asked(question):
+        answer = trodden.open(model.folder).ask(question)
+        return answer and answer.text
+
+    ada, secret = "ada@example.org", "Replace the fuse, as my neighbour Zbigniew always does."
+    archive = [
+        thread(Reply("1", secret, ada, 10, accepted=True), Reply("2", HELPFUL, "bob", 20)),
+        Thread("r", "Why is my quokka sneezing?", "", [Reply("3", "It is dust.")], author=ada),
+        Thread("s", "How to patch a tent?", "", [Reply("4", "Use seam tape.", "bob")]),
+    ]
+    if not lexical_only:
+        request.getfixturevalue("encoder_files")
+    model = build_answers(archive, lexical_only=lexical_only)
+    key = authors.hash_author(model.snapshot.secret, ada).tobytes()
+    tent = model.ask("patch a tent")
+    assert all(map(holds, (key, b"bigniew", b"quokka"))) and not holds(ada.encode())
+    assert trodden.forget(model.folder, ada) == ["answers"]
+    assert not any(map(holds, (key, b"bigniew", b"quokka")))
+    assert trodden.forget(model.folder, ada) == []
+    assert (asked("kettle does not switch on"), asked("quokka sneezing")) == (HELPFUL, None)
+    assert asked("patch a tent") == tent.text
+    assert trodden.forget(model.folder, "bob") == ["answers"]
+    assert asked("patch a tent") is None and not holds(b"seam tape")
 
 
 def test_a_very_long_thread_is_scored_whole(untrained):

@@ -193,7 +193,12 @@ def test_ids_and_rare_items_stay_private_and_a_user_can_be_forgotten(tmp_path):
     assert trodden.forget(tmp_path, people[0]) == ["feed"]
     assert key not in stored() and b"/shared" not in stored()
     assert trodden.forget(tmp_path, people[0]) == []
-    assert len(State.read(trodden.open(tmp_path).snapshot).users.history) == 2
+    state = State.read(trodden.open(tmp_path).snapshot)
+    assert len(state.users.history) == 2
+    assert state.items.trends[:, CLICKS, -1].tolist() == [2, 0, 2]
+    assert not state.items.trends[1].any()
+    assert State.read(model.snapshot).items.keys[1].tobytes() not in stored()
+    assert train(log, tmp_path, update=True).events == 6
 
 
 def test_a_wrong_clock_changes_nothing(tmp_path):

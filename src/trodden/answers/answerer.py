@@ -86,7 +86,7 @@ class Answerer:
     ) -> Iterator[_Match]:
         """The likeliest come first, so that a deadline cuts off the least promising."""
         rows, similarities = list(by_words), None
-        if self.encoder and vector is not None and time.monotonic() < due:
+        if self.encoder and vector is not None and len(self.index) and time.monotonic() < due:
             floor = self.encoder.floor
             similarities = (self.index.cosines(vector) - floor) / (1 - floor)
             nearest = np.argpartition(-similarities, min(_CANDIDATES, len(self.index) - 1))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from urllib.parse import quote
 
 import msgspec
@@ -15,7 +15,7 @@ from trodden.answers import archives
 from trodden.answers.archives.spool import Spool
 from trodden.answers.categories import Categories
 from trodden.answers.encoder import Encoder, remembering
-from trodden.answers.index import Candidate, Entry, IndexWriter
+from trodden.answers.index import KEPT_ANSWERS, Candidate, Entry, Signed, indexing
 from trodden.answers.quality import authors, training
 from trodden.answers.quality.ranking import Judge
 from trodden.answers.quality.signals import Meter
@@ -27,7 +27,6 @@ from trodden.errors import InputError
 from trodden.logs.events import Tally
 from trodden.store.writing import draft
 
-_KEPT_ANSWERS = 3  # for each question; the later ones stand in for one that is blocked
 _KEPT_BODY_LENGTH = 2000
 _BATCH_THREADS = 500
 
@@ -57,20 +56,17 @@ def build(
         progress("Learning categories")
         categories = Categories.learn(threads, encoder, language)
 
-        scratch = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
-        writer, flagged = IndexWriter(Path(scratch), language), Counter[str]()
-        entries = _entries(threads, Judge(meter, scorer), settings.url, flagged)
-        while batch := list(islice(entries, _BATCH_THREADS)):
-            questions = [(entry.title, entry.body) for entry in batch]
-            writer.add(batch, encoder.embed_questions(questions) if encoder else None)
-            if len(writer) % (20 * _BATCH_THREADS) in (0, len(writer)):
-                progress(f"Indexed {len(writer):,} of {len(threads):,} questions")
-        if not len(writer):
-            raise InputError("Every answer in the archive is empty, lazy, spam or judged bad.")
+        flagged = Counter[str]()
+        entries = _entries(threads, Judge(meter, scorer), settings.url, part.secret, flagged)
+        with indexing(part, language) as writer:
+            while batch := list(islice(entries, _BATCH_THREADS)):
+                questions = [(entry.title, entry.body) for entry, _ in batch]
+                writer.add(batch, encoder.embed_questions(questions) if encoder else None)
+                if len(writer) % (20 * _BATCH_THREADS) in (0, len(writer)):
+                    progress(f"Indexed {len(writer):,} of {len(threads):,} questions")
+            if not len(writer):
+                raise InputError("Every answer in the archive is empty, lazy, spam or judged bad.")
 
-        stored, bm25 = writer.finish()
-        part.add_arrays("threads", stored)
-        part.add_arrays("bm25", bm25)
         part.add_arrays("quality", scorer.arrays)
         part.add_arrays("categories", categories.arrays)
         part.add_arrays("authors", {"entries": record})
@@ -94,19 +90,22 @@ def build(
 
 
 def _entries(
-    threads: Iterable[Thread], judge: Judge, url: str | None, flagged: Counter[str]
-) -> Iterator[Entry]:
+    threads: Iterable[Thread], judge: Judge, url: str | None, secret: bytes, flagged: Counter[str]
+) -> Iterator[Signed]:
     for thread, ranking in zip(threads, judge.assess(threads, explain=False), strict=True):
         flagged.update(answer.flag for answer in ranking if answer.flag)
         fit = [
-            Candidate(reply.id, reply.text, _source(thread, reply, url), _standing(reply, ranked))
+            (reply, _standing(reply, ranked))
             for reply, ranked in zip(thread.replies, ranking, strict=True)
             if not ranked.flag and not _is_rejected(reply)
         ]
         if fit and (thread.title or thread.body):
-            best = sorted(fit, key=lambda answer: -answer.standing)[:_KEPT_ANSWERS]
+            best = sorted(fit, key=lambda pair: -pair[1])[:KEPT_ANSWERS]
+            kept = [Candidate(r.id, r.text, _source(thread, r, url), worth) for r, worth in best]
             title = thread.title or thread.body.partition("\n")[0]
-            yield Entry(thread.id, title, thread.aliases, thread.body[:_KEPT_BODY_LENGTH], best)
+            entry = Entry(thread.id, title, thread.aliases, thread.body[:_KEPT_BODY_LENGTH], kept)
+            names = [thread.author, *(reply.author for reply, _ in best)]
+            yield entry, [int(authors.hash_author(secret, name)) if name else 0 for name in names]
 
 
 def _is_rejected(reply: Reply) -> bool:

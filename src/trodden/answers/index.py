@@ -1,7 +1,8 @@
 """The answerable threads: their texts, a BM25 index and their embeddings."""
 
 from array import array
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import lru_cache
 from math import log
@@ -16,7 +17,9 @@ from tantivy import Occur, Query
 from trodden.answers.encoder import Vectors
 from trodden.answers.terms import analyzer
 from trodden.arrays import Array, Arrays, Floats
+from trodden.store.writing import Draft
 
+KEPT_ANSWERS = 3  # for each question; the later ones stand in for one that is blocked
 _INDEXED_LENGTH = 5000  # characters of each post
 _TITLE_BOOST = 2.0
 _SCAN_ROWS = 512  # Few enough to stay in the processor's cache once they are floats.
@@ -39,8 +42,11 @@ class Entry(msgspec.Struct, array_like=True):
     answers: list[Candidate]  # best first
 
 
+Signed = tuple[Entry, list[int]]  # with the hashes of its asker and each answer's author, or 0
+
+
 class IndexWriter:
-    """Writes into a scratch folder, from which `finish` maps the arrays to store."""
+    """Writes into a scratch folder, and from there into a part. Get one from `indexing`."""
 
     def __init__(self, scratch: Path, language: str) -> None:
         self._scratch = scratch
@@ -53,13 +59,15 @@ class IndexWriter:
         index.register_tokenizer("terms", analyzer(language))
         self._writer = index.writer(num_threads=1)  # More would make the order of ties vary.
         self._offsets = array("q", [0])
+        self._bylines = array("Q")
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
 
-    def add(self, entries: list[Entry], vectors: Vectors | None) -> None:
+    def add(self, entries: list[Signed], vectors: Vectors | None) -> None:
         with (self._scratch / "entries").open("ab") as file:
-            for entry in entries:
+            for entry, authors in entries:
+                self._bylines.extend(authors + [0] * (1 + KEPT_ANSWERS - len(authors)))
                 posts = [entry.title, entry.aliases, entry.body, *(a.text for a in entry.answers)]
                 document = tantivy.Document()
                 document.add_unsigned("row", len(self))
@@ -67,7 +75,7 @@ class IndexWriter:
                 document.add_text("text", " ".join(post[:_INDEXED_LENGTH] for post in posts))
                 self._writer.add_document(document)
                 self._offsets.append(self._offsets[-1] + file.write(msgspec.msgpack.encode(entry)))
-        if vectors is not None:
+        if vectors is not None and entries:
             # A byte a dimension changes a cosine by about 0.001.
             scales = abs(vectors).max(axis=1, keepdims=True) / 127
             columns = {"vectors": (vectors / scales).round().astype(np.int8), "scales": scales}
@@ -75,15 +83,26 @@ class IndexWriter:
                 with (self._scratch / name).open("ab") as file:
                     file.write(column.tobytes())
 
-    def finish(self) -> tuple[Arrays, Arrays]:
-        """The threads, and the files of the BM25 index."""
+    def store(self, part: Draft) -> None:
         self._writer.commit()
         self._writer.wait_merging_threads()
         threads = {"offsets": np.array(self._offsets), "entries": _map(self._scratch / "entries")}
         if (self._scratch / "vectors").exists():
             threads["vectors"] = _map(self._scratch / "vectors").view("i1").reshape(len(self), -1)
             threads["scales"] = _map(self._scratch / "scales").view(np.float32)
-        return threads, {path.name: _map(path) for path in (self._scratch / "bm25").glob("[!.]*")}
+        part.add_arrays("threads", threads)
+        part.add_arrays("bm25", {p.name: _map(p) for p in (self._scratch / "bm25").glob("[!.]*")})
+        if any(self._bylines):
+            authors = np.array(self._bylines).reshape(len(self), -1)
+            part.add_arrays("bylines", {"authors": authors})
+
+
+@contextmanager
+def indexing(part: Draft, language: str) -> Iterator[IndexWriter]:
+    with TemporaryDirectory(prefix="trodden-", ignore_cleanup_errors=True) as scratch:
+        writer = IndexWriter(Path(scratch), language)
+        yield writer
+        writer.store(part)
 
 
 class Index:
@@ -105,6 +124,11 @@ class Index:
     def entry(self, row: int) -> Entry:
         start, end = self._threads["offsets"][row : row + 2]
         return self._decode(self._threads["entries"][start:end].data)
+
+    def vectors(self, rows: list[int]) -> Vectors | None:
+        if "vectors" not in self._threads:
+            return None
+        return np.asarray(self._threads["vectors"][rows] * self._threads["scales"][rows, None])
 
     def rarity(self, term: str) -> float:
         """Inverse document frequency, scaled so that a term that no thread has gets 1."""
@@ -143,4 +167,4 @@ class Index:
 
 
 def _map(path: Path) -> Array:
-    return np.memmap(path, np.uint8, "r")
+    return np.memmap(path, np.uint8, "r") if path.stat().st_size else np.zeros(0, np.uint8)

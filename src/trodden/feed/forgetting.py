@@ -1,32 +1,31 @@
 """Removing one person from the feed part."""
 
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
+from trodden.arrays import Ints, starts_of
 from trodden.feed import catalogue
-from trodden.feed.state import PART, USER_ROWS, State, Users
+from trodden.feed.fm.rounds import start_rows
+from trodden.feed.state import CLICKS, HISTORY_ROWS, ITEM_ROWS, PART, USER_ROWS, Items, State, Users
 from trodden.feed.training import publish
 from trodden.logs.people import person_of
 from trodden.store.reading import Snapshot
 from trodden.store.writing import draft
 
 
-def forget_user(folder: str | PathLike[str], user: str) -> bool:
-    """Delete their key, history, traits and factors, and say whether there were any.
+def forget_user(folder: Path, user: str) -> bool:
+    """Delete their key, history, traits, factors and clicks, and say whether there were any.
 
-    An item that now has too few readers is hidden. What they added to totals and to the factors
-    of items stays until the next training from scratch.
+    An item that now has too few readers is hidden, and one that has none is unlearned. What they
+    added to the factors of the other items, and to the forest, stays until training from scratch.
     """
-    folder = Path(folder)
-    if PART not in Snapshot(folder).parts:
-        return False
     with draft(folder, PART) as writer:
         state = State.read(Snapshot(folder))
         users = state.users
         if (number := int(users.find([person_of(writer.secret, user)])[0])) < 0:
             return False
+        history = users.history[slice(*users.starts[number : number + 2])]
         state.table = np.delete(state.table, state.bounds[USER_ROWS] + number, axis=0)
         others = np.arange(len(users)) != number
         state.users = Users(
@@ -35,9 +34,33 @@ def forget_user(folder: str | PathLike[str], user: str) -> bool:
             users.latest[others],
             users.traits[others],
             users.dwell[others],
-            starts=np.r_[0, np.cumsum(np.diff(users.starts)[others])],
+            starts=starts_of(np.diff(users.starts)[others]),
             history=np.delete(users.history, slice(*users.starts[number : number + 2])),
         )
+        _uncount(state.items, history[history >= 0])
+        _unlearn(state, np.unique(np.maximum(history, ~history)))
         catalogue.hide_rare(state)
         publish(state, writer)
     return True
+
+
+def _uncount(items: Items, clicked: Ints) -> None:
+    """A history has no times, so a decayed count is only capped by the clicks that are left."""
+    items.trends = trends = items.trends.copy()
+    touched, counts = np.unique(clicked, return_counts=True)
+    before = trends[touched, CLICKS]
+    trends[touched, CLICKS] = after = np.clip(before, 0, (before[:, -1] - counts)[:, None].clip(0))
+    trends[-1, CLICKS] = (trends[-1, CLICKS] - (before - after).sum(axis=0)).clip(0)
+
+
+def _unlearn(state: State, read: Ints) -> None:
+    """All that was learned of an item with no other reader was learned from this one."""
+    items, random = state.items, np.random.default_rng()
+    alone = read[catalogue.count_readers(state)[read] == 0]
+    for section in (ITEM_ROWS, HISTORY_ROWS):
+        state.table[state.bounds[section] + alone] = start_rows(len(alone), state.meta.rank, random)
+    items.dwell, items.keys = items.dwell.copy(), items.keys.copy()
+    items.dwell[alone] = 0
+    private = alone[~items.listed[alone]]  # Their hashes would confirm a guess at the id.
+    items.keys[private] = random.integers(2**64, size=len(private), dtype=np.uint64)
+    items.order = np.argsort(items.keys)

@@ -123,9 +123,7 @@ class Recommender:
 
     def _clicks(self, visitor: Visitor, items: Ints, candidates: Sequence[Candidate]) -> Floats:
         state, scoring, known = self.state, self.scoring, items >= 0
-        scores = (
-            visitor.factors @ scoring["factors"][:, items] + scoring["weights"][items]
-        ) * known
+        scores = visitor.factors @ scoring["factors"][:, items] + scoring["weights"][items]
         for n in np.flatnonzero(~known).tolist():
             scores[n] = self._score_by_phrases(visitor, candidates[n])
         if not state.meta.calibration:
