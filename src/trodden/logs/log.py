@@ -9,23 +9,16 @@ from operator import iadd, methodcaller
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
 import pyarrow as pa
 
 from trodden.arrays import Array, Arrays, Hashes
 from trodden.logs.cleaning.judge import judge
 from trodden.logs.cleaning.searches import BOT_SHARE
 from trodden.logs.database import connect
+from trodden.logs.pages import name_pages, write_pages
 from trodden.logs.partition import Partition
 from trodden.logs.queries import Queries, number_queries
-from trodden.logs.retained import (
-    columns_of,
-    count_rows,
-    cut_into_chunks,
-    open_events,
-    page_of,
-    time_span,
-)
+from trodden.logs.retained import columns_of, count_rows, cut_into_chunks, time_span
 from trodden.logs.searches import Totals, write_searches
 from trodden.logs.settings import Settings
 from trodden.logs.sharing import Shares
@@ -52,7 +45,7 @@ class Log:
     queries: Queries
     span: tuple[int, int] | None  # the oldest and newest time, in milliseconds since 1970
     partitions: list[Partition]
-    event_files: Sequence[Path]
+    pages: Path
     dropped: Counter[str]  # searches that cleaning left out, by rule
     workers: Workers
 
@@ -105,16 +98,7 @@ class Log:
 
     def page_names(self, pages: Hashes) -> pa.Array:
         """The URL or item id behind each of these page hashes."""
-        with connect() as database:
-            open_events(database, self.event_files)
-            database.register("wanted", pa.table({"page": pages, "i": np.arange(len(pages))}))
-            names = database.sql(f"""
-                SELECT any_value(click) AS name
-                FROM wanted JOIN (SELECT click, {page_of(self.secret)} AS page FROM events
-                                  WHERE click NOT NULL) USING (page)
-                GROUP BY i ORDER BY i
-            """).to_arrow_table()
-        return names["name"].combine_chunks()
+        return name_pages(self.pages, pages)
 
 
 def count_log(
@@ -127,6 +111,7 @@ def count_log(
     chunks, scratch = cut_into_chunks(files, math.ceil(rows / count)), workers.scratch
     partitions = [Partition(scratch / str(number)) for number in range(len(chunks))]
     write_dictionary(chunks, scratch, workers)
+    write_pages(chunks, secret, pages := scratch / "pages", workers)
     spellings = read_dictionary(scratch)
     shares = Shares(chunks, present, secret, len(spellings.texts), scratch)
     list(workers.map(shares.deal, range(len(chunks))))
@@ -147,4 +132,4 @@ def count_log(
     list(workers.map(methodcaller("renumber", queries.by_key), partitions))
     span = time_span(files)
     roles = roles if len(queries) else {"query"}  # The last person has been forgotten.
-    return Log(settings, secret, roles, queries, span, partitions, files, totals.dropped, workers)
+    return Log(settings, secret, roles, queries, span, partitions, pages, totals.dropped, workers)

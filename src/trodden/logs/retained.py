@@ -10,7 +10,6 @@ import pyarrow.parquet as pq
 
 from trodden.logs.database import connect, read_parquet
 from trodden.logs.people import NETWORKS, NOBODY
-from trodden.text.hashing import derive_key
 
 # Every retained column, and what stands in for it where a log has none.
 _MISSING = {
@@ -81,17 +80,6 @@ def open_events(database: duckdb.DuckDBPyConnection, files: Sequence[Path | Stre
     while len(selects) > 1:  # A balanced tree, since DuckDB limits the depth of a statement.
         selects = [f"({' UNION ALL '.join(selects[i : i + 2])})" for i in range(0, len(selects), 2)]
     database.execute(f"CREATE OR REPLACE VIEW events AS FROM ({selects[0]})")
-
-
-def page_of(secret: bytes) -> str:
-    """SQL for a hash of an event's click within its scope, or 0.
-
-    In DuckDB's hash the last bytes of two 8-byte blocks can cancel, which merges one URL in 200.
-    So each text goes in again, half a block along, behind a salt that stops forged collisions.
-    """
-    salt = derive_key(secret, "clicks").tobytes().hex()[:12]
-    texts = f"events.scope, click, '{salt}' || events.scope, '{salt}' || click"
-    return f"if(click IS NULL, 0, hash({texts}))::UBIGINT"
 
 
 def time_span(files: Sequence[Path]) -> tuple[int, int] | None:

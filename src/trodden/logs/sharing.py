@@ -8,8 +8,9 @@ import duckdb
 import pyarrow as pa
 
 from trodden.logs.database import connect, read_parquet
+from trodden.logs.pages import page_of
 from trodden.logs.people import UNKNOWN
-from trodden.logs.retained import Stretch, open_events, page_of
+from trodden.logs.retained import Stretch, open_events
 from trodden.logs.searches import CLASSES, Events
 from trodden.logs.sessions import NO_TIME
 from trodden.logs.spellings import read_dictionary

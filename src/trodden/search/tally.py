@@ -32,6 +32,7 @@ def tally(keys: Hashes, counts: Ints | None = None) -> Tally:
     distinct, totals = ordered[bounds[:-1]], np.diff(bounds)
     if counts is not None:
         several = np.flatnonzero(counts != 1)
+        several = several[np.argsort(keys[several])]  # In order, they are found in the cache.
         np.add.at(totals, np.searchsorted(distinct, keys[several]), counts[several] - 1)
     return distinct, totals
 

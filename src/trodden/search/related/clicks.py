@@ -40,7 +40,7 @@ def number_pages(log: Log) -> tuple[Pages, Arrays]:
     distinct, people = added(log.stream(_count_people))
     unknown, _ = added(log.stream(_clicked_by_the_unknown))
     people[distinct.searchsorted(unknown)] += 1  # All of them could be one person.
-    names = log.page_names(distinct) if len(distinct) else pa.array([], pa.string())
+    names = log.page_names(distinct)
     shown = people >= log.settings.min_users
     doubtful = np.flatnonzero(shown & np.asarray(pc.match_substring_regex(names, MAY_BE_PRIVATE)))
     shown[doubtful] = [
