@@ -47,12 +47,17 @@ class Profile(Struct, frozen=True):
 
 
 class Candidate(Struct, frozen=True, forbid_unknown_fields=True):
-    """An item to rank. One that the model has not met is judged by its phrases, or its title."""
+    """An item to rank. One that the model has not met is judged by its phrases, or its title.
+
+    With `html`, the page that it leads to bears on P(dwell). That takes a model with a dwell part.
+    """
 
     item: Name
     bid: Annotated[float, Meta(ge=0, le=1e12)] = 1.0
     title: Name = ""
     phrases: Annotated[tuple[Name, ...], Meta(max_length=100)] = ()
+    html: str = ""
+    url: Name = ""  # of that page, if it is not the item's id
 
 
 class Ranked(Struct, frozen=True):
@@ -61,7 +66,7 @@ class Ranked(Struct, frozen=True):
     score: float  # bid × click × dwell
     bid: float
     click: float
-    dwell: float | None  # P(dwell > threshold), or None if the log had no dwell times
+    dwell: float | None  # P(dwell > threshold), or None with neither dwell times nor pages
 
 
 def as_visit(
@@ -83,8 +88,10 @@ def as_candidates(given: Iterable[Any]) -> list[Candidate]:
         fields["item"] = _name(fields.get("item"))
         if isinstance(fields.get("bid"), Real):
             fields["bid"] = float(fields["bid"])
+        # A file's bytes are left for the HTML parser to decode, by the page's own declaration.
+        raw = {"html": fields.pop("html")} if isinstance(fields.get("html"), bytes) else {}
         try:
-            candidates.append(msgspec.convert(fields, Candidate))
+            candidates.append(msgspec.structs.replace(msgspec.convert(fields, Candidate), **raw))
         except msgspec.ValidationError as error:
             raise InputError(f"Cannot rank {fields['item']!r}: {error}") from None
     return candidates

@@ -10,6 +10,7 @@ import numpy as np
 from trodden.arrays import Floats, Ints
 from trodden.errors import check_number
 from trodden.feed import odds
+from trodden.feed.dwell.predictor import Predictor
 from trodden.feed.fm.table import WEIGHT, column, factors, sigmoid
 from trodden.feed.phrases import MAX_PHRASES, words_of
 from trodden.feed.results import Candidate, Ranked, Recommendation, Visit
@@ -31,6 +32,7 @@ from trodden.text.fold import fold
 from trodden.text.hashing import derive_key, hash_text
 
 _PUBLIC_VIEWS = 10
+_PAGE_WORTH = 10  # timed reads of an item, which say as much as its page does
 
 
 class Visitor(NamedTuple):
@@ -97,7 +99,13 @@ class Recommender:
         numbers = items.phrases[items.phrase_starts[item] : items.phrase_starts[item + 1]]
         return [texts.text(number) for number in numbers.tolist()]
 
-    def rank(self, visit: Visit, candidates: Sequence[Candidate], threshold: float) -> list[Ranked]:
+    def rank(
+        self,
+        visit: Visit,
+        candidates: Sequence[Candidate],
+        threshold: float,
+        pages: Predictor | None = None,
+    ) -> list[Ranked]:
         check_number("threshold", threshold, Real, 0)
         if not candidates:
             return []
@@ -108,11 +116,22 @@ class Recommender:
         items[(self.scoring["priors"][items] == -np.inf) & rarely_shown] = -1
         clicks = self._clicks(visitor, items, candidates)
         dwell = self._dwell(visitor, items, threshold) if state.forest else None
+        titles = [
+            candidate.title or (state.items.titles.text(item) if item >= 0 else "")
+            for candidate, item in zip(candidates, items.tolist(), strict=True)
+        ]
+        if pages:
+            paged = [n for n, candidate in enumerate(candidates) if candidate.html]
+            shown = [(c.html, c.url or c.item, t) for c, t in zip(candidates, titles, strict=True)]
+            found, typical = pages.compare([shown[n] for n in paged], threshold)
+            dwell = np.full(len(items), typical) if dwell is None else dwell
+            reads = state.items.dwell[items[paged], 0] * (items[paged] >= 0) * bool(state.forest)
+            dwell[paged] = _with_page(dwell[paged], found, typical, reads)
         scores = np.array([c.bid for c in candidates]) * clicks * (1 if dwell is None else dwell)
         return [
             Ranked(
                 candidates[n].item,
-                candidates[n].title or (state.items.titles.text(items[n]) if items[n] >= 0 else ""),
+                titles[n],
                 float(scores[n]),
                 candidates[n].bid,
                 float(clicks[n]),
@@ -157,6 +176,17 @@ class Recommender:
     @cached_property
     def _trees(self) -> Trees:
         return Trees.from_arrays(self.state.forest)
+
+
+def _with_page(chances: Floats, by_page: Floats, typical: float, reads: Floats) -> Floats:
+    """Scale the odds as the page does a typical page's, and less so as timed reads take over."""
+
+    def log_odds(chance: Floats | float) -> Floats:
+        bounded = np.clip(chance, 1e-4, 1 - 1e-4)
+        return np.asarray(np.log(bounded / (1 - bounded)))
+
+    trust = _PAGE_WORTH / (_PAGE_WORTH + reads)
+    return sigmoid(log_odds(chances) + trust * (log_odds(by_page) - log_odds(typical)))
 
 
 def top(scores: Floats, k: int) -> Ints:

@@ -15,7 +15,7 @@ from trodden.feed.results import (
     as_candidates,
     as_visit,
 )
-from trodden.model.base import ModelBase
+from trodden.model.dwelling import Dwelling
 from trodden.search.limits import check_request
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 Id = str | int
 
 
-class Recommending(ModelBase):
+class Recommending(Dwelling):
     def recommend(
         self,
         user: Id | None = None,
@@ -69,10 +69,12 @@ class Recommending(ModelBase):
     ) -> list[Ranked]:
         """Order candidates by bid × P(click) × P(dwell > `threshold` seconds).
 
-        A candidate is an item id, or has the fields `item`, `bid`, `title` and `phrases`.
+        A candidate is an item id, or has the fields `item`, `bid`, `title`, `phrases`, `html`
+        and `url`. Those last two are of the page that it leads to, which the dwell part judges.
         """
-        visit = as_visit(user, recent, device, section, at)
-        ranked = self._recommender.rank(visit, as_candidates(candidates), threshold)
+        visit, given = as_visit(user, recent, device, section, at), as_candidates(candidates)
+        pages = self.dwell_predictor if any(candidate.html for candidate in given) else None
+        ranked = self._recommender.rank(visit, given, threshold, pages)
         return [one if self.gate.allows(one.title) else replace(one, title="") for one in ranked]
 
     def predict(self, rows: Sequence[Mapping[int, float]]) -> list[float]:

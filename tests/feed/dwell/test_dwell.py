@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pyarrow as pa
@@ -6,8 +7,9 @@ import pyarrow.csv
 import pytest
 
 import trodden
-from tests.support import serving
+from tests.support import run, serving
 from trodden.cli import main
+from trodden.demo import feed as demo_feed
 from trodden.demo.dwell import generate, landing_page
 from trodden.feed.dwell.features import PAGE_NAMES, describe
 from trodden.feed.dwell.training import train
@@ -93,3 +95,32 @@ def test_views_that_match_no_page_are_named(tmp_path):
         train(views, tmp_path, pages=pages.set_column(0, "url", [np.arange(200).astype(str)]))
     with pytest.raises(trodden.InputError, match="--html"):
         train(views, tmp_path)
+
+
+@pytest.mark.parametrize("timed", [False, True])
+def test_a_ranking_judges_candidates_by_their_pages(folder, tmp_path, timed):
+    events, items, _ = demo_feed.generate(impressions=2000, readers=50, stories=60)
+    shutil.copytree(folder / "m", tmp_path / "m")
+    trodden.feed.train(
+        events if timed else events.drop_columns("dwell"), tmp_path / "m", items=items
+    )
+    model = trodden.open(tmp_path / "m")
+
+    def chances(*candidates):
+        return {one.item: one.dwell for one in model.rank(candidates, "reader-1")}
+
+    new = chances({"item": "poor", "html": POOR}, "bare", {"item": "good", "html": GOOD.encode()})
+    assert list(new) == ["good", "bare", "poor"]
+    assert chances("bare")["bare"] == (new["bare"] if timed else None)
+    popular = model.recommend(k=1)[0].item
+    good, poor = (chances({"item": popular, "html": html})[popular] for html in (GOOD, POOR))
+    if timed:
+        assert 0 < good - poor < (new["good"] - new["poor"]) / 2
+    else:
+        assert good == pytest.approx(new["good"]) == pytest.approx(model.dwell(GOOD).probability)
+
+    (tmp_path / "good.html").write_text(GOOD)
+    (tmp_path / "bids.csv").write_text("url,bid\nbare,1\ngood.html,1\n")
+    options = "--candidates", tmp_path / "bids.csv", "--pages", tmp_path, "--user", "reader-1"
+    best = json.loads(run("feed", "rank", tmp_path / "m", *options, "--json").stdout)["items"][0]
+    assert (best["item"], best["dwell"]) == ("good.html", pytest.approx(new["good"]))

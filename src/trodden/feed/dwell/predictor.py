@@ -13,6 +13,7 @@ from trodden.store.reading import Snapshot
 
 PART = "dwell"
 _DRIVERS = 5
+_MOST_REMEMBERED = 50_000  # pages
 
 
 class Report(msgspec.Struct):
@@ -47,6 +48,7 @@ class Predictor:
         self.trees = Trees.from_arrays(snapshot.arrays(PART, "forest"))
         self._names: list[str] = snapshot.meta(PART)["features"]
         self._pages = snapshot.arrays(PART, "pages")
+        self._known: dict[int, Floats] = {}  # rows of features, by a digest of the page
 
     def features(self, html: str | bytes, url: str = "", ad: str | None = None) -> Floats:
         """One row. A URL that was seen in training brings its past."""
@@ -57,6 +59,23 @@ class Predictor:
         place = min(int(np.searchsorted(urls, wanted)), len(urls) - 1)
         past = self._pages["past"][place] * (1 if urls[place] == wanted else np.nan)
         return np.array([[*description.numbers, *description.similarities(ad), *past]], np.float32)
+
+    def compare(self, pages: list[tuple[str, str, str]], threshold: float) -> tuple[Floats, float]:
+        """P(dwell > threshold) of each (html, url, ad), and of a typical page.
+
+        The same ads are ranked again and again, so each page is read only once.
+        """
+        rows = [*(self._remembered(*page) for page in pages), self._pages["reference"]]
+        chances = self.trees.probability_beyond(np.concatenate(rows), threshold)
+        return chances[: len(pages)], float(chances[len(pages) :].mean())
+
+    def _remembered(self, html: str, url: str, ad: str) -> Floats:
+        digest = hash((html, url, ad))
+        if (row := self._known.get(digest)) is None:
+            if len(self._known) >= _MOST_REMEMBERED:
+                self._known.clear()
+            row = self._known[digest] = self.features(html, url, ad)
+        return row
 
     def predict(self, row: Floats, threshold: float | None, *, explain: bool) -> Dwell:
         threshold = self.report.threshold if threshold is None else threshold

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -69,3 +70,15 @@ def _table_pages(source: Table, name: str) -> Iterator[tuple[str, str]]:
                 yield row["url"], row["html"]
     if not found:
         raise InputError(f"{name} holds no page's HTML. If it is a crawl, run it with --html.")
+
+
+def add_pages(candidates: list[dict[str, Any]], sources: Sequence[Table]) -> None:
+    """Give each candidate of a ranking the `html` of its `url`, or else of its id."""
+    names = [candidate.get("url") or candidate["item"] for candidate in candidates]
+    wanted = set(names)
+    found = {name: html for name, html in read_pages(sources) if name in wanted}
+    if not found:
+        raise InputError("No page is named by a candidate's url or id.")
+    for candidate, name in zip(candidates, names, strict=True):
+        if name in found:
+            candidate["html"] = found[name]

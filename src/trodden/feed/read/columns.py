@@ -67,4 +67,6 @@ TAGS = {"user": _USER, "item": _ITEM, "tag": Column(_TEXT, required=True)}
 CANDIDATES = {
     **{role: ITEMS[role] for role in ("item", "title", "phrases")},
     "bid": _column(pa.float64(), "cpc"),
+    "html": Column(_TEXT),
+    "url": _column(_TEXT, "landing page, page url"),
 }

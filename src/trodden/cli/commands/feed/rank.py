@@ -15,6 +15,7 @@ def command(
     /,
     *items: Annotated[str, Parameter(help="Item ids, each with a bid of 1.")],
     candidates: Path | None = None,
+    pages: list[Path] | None = None,
     user: User = None,
     threshold: Threshold = 30.0,
     recent: Recent = None,
@@ -26,15 +27,21 @@ def command(
     Parameters
     ----------
     candidates
-        A table with the column item, and any of bid, title and phrases.
+        A table with the column item, and any of bid, title, phrases, url and html.
+    pages
+        The pages that they lead to, as for `dwell train`, by url or else by item.
     """
-    opened, given = open_for_one_lookup(model), list[Any](items)
+    opened, given = open_for_one_lookup(model), list[Any]({"item": item} for item in items)
     if candidates:
         from trodden.feed.read.items import read_candidates
 
         given += read_candidates(candidates)
     if not given:
         raise InputError("Name the items to rank, or give a table of them with --candidates.")
+    if pages:
+        from trodden.feed.dwell.reading import add_pages
+
+        add_pages(given, pages)
     settings = asdict(visit or VisitOptions())
     ranked = opened.rank(given, user, threshold=threshold, recent=recent or (), **settings)
     if json:
