@@ -10,7 +10,7 @@ import numpy as np
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 from xxhash import xxh3_64_intdigest
 
-from trodden.arrays import Floats, Hashes, Ints
+from trodden.arrays import Floats, Hashes, Ints, starts_of
 from trodden.errors import InputError
 
 if TYPE_CHECKING:
@@ -78,16 +78,15 @@ class Vocabulary(NamedTuple):
         positions = np.searchsorted(self.hashes, hashes)
         known = positions < len(self.hashes)
         known[known] = self.hashes[positions[known]] == hashes[known]
-        values = (1 + np.log(np.fromiter(counts.values(), "f4")[known])) * self.idf[
-            positions[known]
-        ]
-        return positions[known], values / max(float(np.linalg.norm(values)), 1e-9)
+        positions, frequencies = positions[known], np.fromiter(counts.values(), "f4")[known]
+        values = (1 + np.log(frequencies)) * self.idf[positions]
+        return positions, values / max(float(np.linalg.norm(values)), 1e-9)
 
     def matrix(self, bags: Sequence[Iterable[str]]) -> "csr_array":
         from scipy.sparse import csr_array
 
         positions, values = zip(*map(self.vector, bags), strict=True)
-        starts = np.cumsum([0, *map(len, values)], dtype=np.int32)
+        starts = starts_of([*map(len, values)]).astype(np.int32)
         columns = np.concatenate(positions).astype(np.int32)
         shape = (len(bags), max(len(self.hashes), 1))
         return csr_array((np.concatenate(values), columns, starts), shape)

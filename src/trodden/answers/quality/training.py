@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +17,12 @@ from trodden.answers.quality.signals import Measured, Meter
 from trodden.answers.terms import Vocabulary
 from trodden.answers.threads import Thread
 from trodden.arrays import Arrays, Bools, Floats, Ints
+from trodden.cluster import map_on_threads
 
 FEWEST_THREADS = 30
 MOST_ANSWERS = 50_000
 _FOLDS = 5
+_ENOUGH_TO_BLEND = 8000  # answers, to fit four numbers. Trees skip the folds beyond that.
 _ROUNDS = 500
 _TREES = {
     "objective": "binary",
@@ -33,6 +36,7 @@ _TREES = {
     "deterministic": True,
     "force_col_wise": True,
     "feature_pre_filter": False,
+    "num_threads": 1,  # Folds are shared out among threads instead.
     "verbose": -1,
 }
 
@@ -102,7 +106,8 @@ def _train(measured: Measured) -> scorer.Scorer:
     default = scorer.default_terms(measured)
     blended = [default[:, ~scorer.RULES].sum(axis=1), opinions["all"] - arrays["base_rate"], trees]
     rules = default[:, scorer.RULES].sum(axis=1)
-    arrays["blend"] = _calibrate(np.column_stack(blended)[judged], rules[judged], goods[judged])
+    known = judged & ~np.isnan(trees)
+    arrays["blend"] = _calibrate(np.column_stack(blended)[known], rules[known], goods[known])
     return scorer.Scorer(arrays)
 
 
@@ -128,16 +133,19 @@ def _averages(measured: Measured) -> Arrays:
 
 
 def _grow(columns: Floats, goods: Floats, used: Bools, folds: Ints) -> tuple[Floats, Ints]:
-    """Each answer's log-odds from trees that did not see it, and the trees that saw all."""
+    """Answers' log-odds from trees that did not see them, or NaN, and the trees that saw all."""
     import lightgbm
 
-    settings = _TREES | {"num_threads": thread_count() if len(goods) > 20_000 else 1}
-    log_odds = np.zeros(len(goods))
-    for fold, rows in enumerate(used.T):
-        trees = lightgbm.train(settings, lightgbm.Dataset(columns[rows], goods[rows]), _ROUNDS)
-        if fold < _FOLDS:
-            log_odds[folds == fold] = trees.predict(columns[folds == fold], raw_score=True)
-    return log_odds, np.frombuffer(trees.model_to_string().encode(), np.uint8)
+    def train(fold: int) -> lightgbm.Booster:
+        rows = used[:, fold]
+        return lightgbm.train(_TREES, lightgbm.Dataset(columns[rows], goods[rows]), _ROUNDS)
+
+    tested = range(min(_FOLDS, ceil(_FOLDS * _ENOUGH_TO_BLEND / used[:, _FOLDS].sum())))
+    whole, *partial = map_on_threads(thread_count(), train, [_FOLDS, *tested])
+    log_odds = np.full(len(goods), np.nan)
+    for fold, trees in enumerate(partial):
+        log_odds[folds == fold] = trees.predict(columns[folds == fold], raw_score=True)
+    return log_odds, np.frombuffer(whole.model_to_string().encode(), np.uint8)
 
 
 def _calibrate(opinions: Floats, offset: Floats, goods: Floats) -> Floats:

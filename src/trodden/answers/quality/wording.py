@@ -8,16 +8,17 @@ from trodden.answers.threads import Reply
 READ_LENGTH = 2000  # Characters. More says no more about style.
 
 _WORD = re.compile(r"\w+(?:'\w+)?")
+# A pattern that starts with a fixed character is many times quicker to search for.
 _PATTERNS = {
     "numbers": r"\d+",
-    "addresses": r"https?://|(?<!/)www\.",
-    "contacts": r"\w@\w+\.\w|\d{3}[ -]?\d{4,}",
+    "addresses": r"https?://|www\.(?<!/www\.)",
     "smileys": r"[:;=]-?[)(DPp]|[\U0001f600-\U0001f64f]",
     "names": r"[a-z,;] [A-Z]\w",
     "ellipses": r"\.\.+",
-    "full_stops": r"\w\.(?:\s|$)",
+    "full_stops": r"\.(?<=\w\.)(?:\s|$)",
 }
 _COUNTERS = {name: re.compile(pattern).findall for name, pattern in _PATTERNS.items()}
+_CONTACT = re.compile(r"\w@\w+\.\w|\d{3}[ -]?\d{4,}")
 _WORD_LISTS = {
     "thanks": "thanks thank thanx thx tnx thks appreciate appreciated cheers",
     "laughter": "lol lolz haha hahaha hehe hehehe lmao rofl kidding joke joking",
@@ -34,10 +35,11 @@ _WORD_LISTS = {
 _WORD_SETS = {name: frozenset(words.split()) for name, words in _WORD_LISTS.items()}
 _VERDICT = re.compile(r"\W*(yes|no|yeah|yep|nope)\b")
 _LAZY = re.compile(
-    r"me too|same (here|problem|issue|question)( here| too)?|(i )?(have|got|am having) (the|this) "
+    r"\b(me too|same (here|problem|issue|question)( here| too)?|"
+    r"(i )?(have|got|am having) (the|this) "
     r"same \w+|(just )?(google|search|look) it( up)?|(use|try|ask) google|(i )?(don't|dont|do not) "
     r"know|idk|dunno|(i have )?no (idea|clue)|you suck|bump|following|who cares|any updates?|rtfm|"
-    r"thanks?( you)?( a lot| so much| very much)?|thx|lol|(ha){2,6}|sorry|dude|man|guys|yourself"
+    r"thanks?( you)?( a lot| so much| very much)?|thx|lol|(ha){2,6}|sorry|dude|man|guys|yourself)\b"
 )
 _PITCH = re.compile(
     r"buy now|order now|click here|limited time|free (money|gift|trial|followers)|promo code|"
@@ -54,6 +56,7 @@ def measure(reply: Reply) -> dict[str, float]:
     words = _WORD.findall(lower)
     count, vocabulary = max(len(words), 1), set(words)
     counts = {name: len(find(text)) for name, find in _COUNTERS.items()}
+    counts["contacts"] = len(_CONTACT.findall(text)) if counts["numbers"] or "@" in text else 0
     counts["addresses"] += reply.links
     counts |= {name: len(vocabulary & listed) for name, listed in _WORD_SETS.items()}
     counts |= {"lines": text.count("\n"), "exclamations": text.count("!")}
@@ -75,7 +78,7 @@ def _is_lazy(words: list[str], text: str) -> bool:
     """Nothing is left once the stock phrases are taken out. "Yes" and "42" are answers."""
     if len(words) > 12:
         return False
-    rest = re.sub(rf"\b(?:{_LAZY.pattern})\b", "", " ".join(words))
+    rest = _LAZY.sub("", " ".join(words))
     return not rest.strip() or text.strip(" !.") == "+1"
 
 

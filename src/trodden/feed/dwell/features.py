@@ -50,7 +50,7 @@ AD_NAMES = ("ad_title_similarity", "ad_text_similarity")
 PAST_NAMES = ("past_views", "past_dwell", "past_bounce_rate")
 NAMES = (*PAGE_NAMES, *AD_NAMES, *PAST_NAMES)
 
-_SENTENCE_END = re.compile(r"[.!?]+(?:\s|$)|[。！？]")
+_SENTENCE_END = re.compile(r"[.!?。！？](?:(?<=[。！？])|(?!\S))")
 _HOST = re.compile(r"https?://(?:www\.)?([^/?#]*)")
 
 
@@ -79,8 +79,8 @@ def describe(html: str | bytes, url: str = "") -> Description:
     per_sentence = size / max(1, len(_SENTENCE_END.findall(text)), counts[0])
     per_word = sum(len(word) * count for word, count in words.items()) / max(1, size)
     links = tree.css("a[href]")
-    hosts = [_host(join(url, link.attrs.sget("href"))) for link in links]
-    external = sum(host not in ("", _host(url)) for host in hosts)
+    targets, own = [link.attrs.sget("href") for link in links], ("", _host(url))
+    external = sum("//" in target and _host(join(url, target)) not in own for target in targets)
     linked = sum(len(link.text().split()) for link in links)
     measured = (
         len(html),
@@ -97,7 +97,12 @@ def describe(html: str | bytes, url: str = "") -> Description:
 
 
 def _words(text: str) -> Counter[str]:
-    return Counter(filter(str.isalnum, tokens(fold(text))))
+    words = Counter[str]()
+    for piece, count in Counter(text.split()).items():  # Most are repeats, and most are plain.
+        plain = piece.isascii() and piece.isalnum()
+        for word in [piece.lower()] if plain else filter(str.isalnum, tokens(fold(piece))):
+            words[word] = words.get(word, 0) + count
+    return words
 
 
 def _host(url: str) -> str:
