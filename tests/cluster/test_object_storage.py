@@ -1,8 +1,12 @@
 """Against SeaweedFS, a real S3 server."""
 
+import os
 import shutil
 import subprocess
+import sys
+import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
@@ -71,6 +75,47 @@ def test_logs_and_model_in_a_bucket(bucket):
     trodden.block("s3://shop/model", "tea")
     assert run("complete", "s3://shop/model", "te").stdout == "teddy\ntent\n"
     assert len(bucket.get_file_info(fs.FileSelector("model/search"))) == files
+
+
+@pytest.fixture
+def strangers(bucket, tmp_path, monkeypatch):
+    """A cluster whose two workers each have a temporary folder that no one else can see."""
+    from distributed import Client, LocalCluster
+
+    if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
+        pytest.skip("needs the right to make a mount namespace")
+    (private := tmp_path / "private").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(private))
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=0, **loopback) as cluster, ExitStack() as stack:
+        hide = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', private]
+        worker = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
+        worker += ["--nthreads=1", "--no-nanny", "--no-dashboard"]
+        worker += [f"--{name.replace('_', '-')}={value}" for name, value in loopback.items()]
+        for _ in range(2):
+            process = subprocess.Popen(hide + worker, stderr=subprocess.DEVNULL)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+        with Client(cluster, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+            yield cluster.scheduler_address, lambda: client.run(os.listdir, private)
+
+
+def test_workers_need_no_shared_disk(
+    strangers, bucket, demo_log, demo_model, same_answers, monkeypatch
+):
+    address, list_copies = strangers
+    monkeypatch.setattr("trodden.logs.log.ROWS_PER_PARTITION", 15_000)
+    trodden.build(demo_log[:25_000], "s3://shop/apart", cluster=address)
+    model = trodden.update("s3://shop/apart", demo_log[25_000:], cluster=address)
+    same_answers(model, demo_model)
+    assert not any(list_copies().values())
+    stored = bucket.get_file_info(fs.FileSelector("apart", recursive=True))
+    assert not any(file.is_file and ".scratch" in file.path for file in stored)
+    there, here = (pa.concat_tables(model.all_related(2, cluster=c)) for c in (address, None))
+    assert there == here
+    with pytest.raises(trodden.InputError, match="Not every worker"):
+        trodden.build(demo_log, Path(tempfile.gettempdir(), "model"), cluster=address)
 
 
 def test_the_slower_of_two_writers_is_refused(bucket):

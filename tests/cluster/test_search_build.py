@@ -31,7 +31,7 @@ def test_a_killed_worker_counts_nothing_twice(
     victim = cluster.workers[0].pid
 
     def kill_once_partitions_appear():
-        while not list(tmp_path.glob("model/events/search/.scratch/0/*")):
+        while not list(tmp_path.glob("model/events/search/.scratch/partitions/0/*")):
             time.sleep(0.002)
         os.kill(victim, signal.SIGKILL)
 

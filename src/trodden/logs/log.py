@@ -12,6 +12,7 @@ from typing import TypeVar
 import pyarrow as pa
 
 from trodden.arrays import Array, Arrays, Hashes
+from trodden.errors import Error
 from trodden.logs.cleaning.judge import judge
 from trodden.logs.cleaning.searches import BOT_SHARE
 from trodden.logs.database import connect
@@ -58,7 +59,7 @@ class Log:
 
     def stream(self, function: Callable[[Partition], T]) -> Iterator[T]:
         """Like `map`, for results that are too large to hold for all partitions at once."""
-        return self.workers.map(function, self.partitions)
+        return self.workers.map_partitions(function, self.partitions)
 
     def total(self, function: Callable[[Partition], Array]) -> Array:
         """The sum of a new array from each partition."""
@@ -105,31 +106,44 @@ def count_log(
     files: Sequence[Path], roles: set[str], settings: Settings, secret: bytes, workers: Workers
 ) -> Log:
     """Partition retained events by person, clean them, and number their queries."""
-    rows, present = max(1, sum(map(count_rows, files))), columns_of(files)
+    rows, present = sum(map(count_rows, files)), columns_of(files)
     room = rows * (_ROWS_PER_TRAIL if "typed" in present else 1)
     count = max(math.ceil(room / ROWS_PER_PARTITION), workers.count)
-    chunks, scratch = cut_into_chunks(files, math.ceil(rows / count)), workers.scratch
-    partitions = [Partition(scratch / str(number)) for number in range(len(chunks))]
-    write_dictionary(chunks, scratch, workers)
-    write_pages(chunks, secret, pages := scratch / "pages", workers)
-    spellings = read_dictionary(scratch)
-    shares = Shares(chunks, present, secret, len(spellings.texts), scratch)
-    list(workers.map(shares.deal, range(len(chunks))))
-
-    def walk_all(off: list[str]) -> Totals:
-        def walk(share: int) -> Totals:
-            events = shares.take(share)
-            return write_searches(events, read_dictionary(scratch), off, partitions[share])
-
-        return reduce(Totals.absorb, workers.map(walk, range(len(chunks))))
-
-    totals = walk_all([*settings.skip_rules])
+    chunks, scratch = cut_into_chunks(files, math.ceil(rows / count) or 1), workers.scratch
+    dictionary, pages = scratch / "dictionary", scratch / "pages"
+    workers.hand_over(files)
+    write_dictionary(chunks, dictionary, workers)
+    workers.hand_over([dictionary])
+    write_pages(chunks, secret, pages, workers)
+    spellings = read_dictionary(dictionary)
+    shares = Shares(chunks, present, secret, len(spellings.texts), dictionary, scratch / "dealt")
+    shares.deal(workers)
+    off: list[str] = [*settings.skip_rules]
+    partitions, totals = _walk(shares, off, scratch / "partitions", workers)
     if totals.dropped["bots"] and totals.bots > BOT_SHARE * totals.persons:
-        totals = walk_all([*settings.skip_rules, "bots"])
+        partitions, totals = _walk(shares, [*off, "bots"], scratch / "with-bots", workers)
+    if totals.events != rows:
+        raise Error(f"The workers saw {totals.events:,} of {rows:,} events. Try again.")
     shares.discard()
     judgement = judge(spellings, totals, partitions, settings, workers)
     queries = number_queries(spellings, totals, judgement)
-    list(workers.map(methodcaller("renumber", queries.by_key), partitions))
+    renumber = methodcaller("renumber", queries.by_key)
+    list(workers.map(renumber, partitions, reads=Partition.paths, writes=Partition.paths))
     span = time_span(files)
     roles = roles if len(queries) else {"query"}  # The last person has been forgotten.
     return Log(settings, secret, roles, queries, span, partitions, pages, totals.dropped, workers)
+
+
+def _walk(
+    shares: Shares, off: list[str], folder: Path, workers: Workers
+) -> tuple[list[Partition], Totals]:
+    """Turn each share into a partition, without the cleaning rules that are `off`."""
+    numbers = range(len(shares.chunks))
+    partitions = [Partition(folder / str(number)) for number in numbers]
+
+    def walk(share: int) -> Totals:
+        events, spellings = shares.take(share), read_dictionary(shares.dictionary)
+        return write_searches(events, spellings, off, partitions[share])
+
+    totals = workers.map(walk, numbers, shares.paths, lambda share: partitions[share].paths())
+    return partitions, reduce(Totals.absorb, totals)

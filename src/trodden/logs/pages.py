@@ -8,7 +8,7 @@ import pyarrow as pa
 from trodden.arrays import Hashes
 from trodden.logs.database import connect
 from trodden.logs.partition import map_batch, save_batch
-from trodden.logs.retained import Stretch, open_events
+from trodden.logs.retained import Stretch, files_of, open_events
 from trodden.logs.workers import Workers
 from trodden.text.hashing import derive_key
 
@@ -26,7 +26,7 @@ def page_of(secret: bytes) -> str:
 
 def write_pages(chunks: list[list[Stretch]], secret: bytes, path: Path, workers: Workers) -> None:
     with connect() as database:
-        found = workers.map(partial(_distinct_pages, secret), chunks)
+        found = workers.map(partial(_distinct_pages, secret), chunks, reads=files_of)
         database.register("found", pa.concat_tables(found))
         once = "DISTINCT ON (page)" if len(chunks) > 1 else ""
         pages = database.sql(f"SELECT {once} * FROM found ORDER BY page").to_arrow_table()

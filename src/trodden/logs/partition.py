@@ -41,6 +41,9 @@ class Partition:
 
     folder: Path
 
+    def paths(self) -> list[Path]:
+        return [self.folder]
+
     def columns(self, table: str) -> Arrays:
         return {
             path.suffixes[0][1:]: _map(path, np.dtype(path.suffix[1:]))
@@ -59,7 +62,7 @@ class Partition:
         return self.columns("numbers")
 
     def save(self, table: str, **columns: Array) -> None:
-        self.folder.mkdir(exist_ok=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
         for name, column in columns.items():
             with _replacing(self.folder / f"{table}.{name}.{column.dtype.name}") as file:
                 file.write(np.ascontiguousarray(column).data)

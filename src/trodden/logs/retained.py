@@ -54,6 +54,10 @@ def cut_into_chunks(files: Sequence[Path], rows: int) -> list[list[Stretch]]:
     return chunks
 
 
+def files_of(chunk: list[Stretch]) -> list[Path]:
+    return [stretch.file for stretch in chunk]
+
+
 def count_rows(file: Path) -> int:
     return int(pq.read_metadata(file).num_rows)
 

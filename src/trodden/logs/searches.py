@@ -48,6 +48,7 @@ class Totals:
     debris: Ints
     last_success: Ints  # the time of the latest search with results
     dropped: Counter[str]  # searches, by rule
+    events: int
     persons: int
     bots: int
 
@@ -58,6 +59,7 @@ class Totals:
         self.debris += other.debris
         np.maximum(self.last_success, other.last_success, out=self.last_success)
         self.dropped += other.dropped
+        self.events += other.events
         self.persons += other.persons
         self.bots += other.bots
         return self
@@ -121,6 +123,7 @@ def write_searches(
         debris=debris,
         last_success=last_success,
         dropped=+Counter(dict(zip(RULES, dropped.tolist(), strict=True))),
+        events=len(query),
         persons=persons,
         bots=len(bots),
     )

@@ -10,10 +10,11 @@ import pyarrow as pa
 from trodden.logs.database import connect, read_parquet
 from trodden.logs.pages import page_of
 from trodden.logs.people import UNKNOWN
-from trodden.logs.retained import Stretch, open_events
+from trodden.logs.retained import Stretch, files_of, open_events
 from trodden.logs.searches import CLASSES, Events
 from trodden.logs.sessions import NO_TIME
 from trodden.logs.spellings import read_dictionary
+from trodden.logs.workers import Workers
 
 # For each retained column, what the walk over sessions reads of it.
 _WALKED = {
@@ -22,6 +23,7 @@ _WALKED = {
     "results": ("results", "least(results, 2147483647)::INTEGER"),
     "typed": ("typed", "typed"),
 }
+_EMPTY = "empty.parquet"  # It gives the columns of a share that gets no events.
 _TIE_BITS = 22  # The other 42 hold milliseconds until the year 2109.
 
 
@@ -33,35 +35,28 @@ class Shares:
     present: set[str]  # retained columns
     secret: bytes
     spellings: int  # how many the dictionary has
-    folder: Path  # which holds the dictionary
+    dictionary: Path
+    folder: Path
 
-    def deal(self, chunk: int) -> None:
+    def deal(self, workers: Workers) -> None:
+        if len(self.chunks) > 1:
+            chunks = range(len(self.chunks))
+            list(workers.map(self._deal, chunks, self._sources, lambda chunk: [self._dealt(chunk)]))
+
+    def paths(self, share: int) -> list[Path]:
+        """What `take` reads."""
         if len(self.chunks) == 1:
-            return
-        target = self.folder / f"chunk-{chunk}"
-        shutil.rmtree(target, ignore_errors=True)
-        with connect() as database:
-            self._numbered(database, chunk).create_view("numbered")
-            # These are read once, and packing them would take longer than that.
-            database.execute(
-                """COPY numbered TO $target (FORMAT parquet, PARTITION_BY share,
-                       COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, PRESERVE_ORDER false)""",
-                {"target": str(target)},
-            )
-
-    def discard(self) -> None:
-        for chunk in range(len(self.chunks)):
-            shutil.rmtree(self.folder / f"chunk-{chunk}", ignore_errors=True)
+            return self._sources(0)
+        return [*self._hands(share), self._dealt(0) / _EMPTY, self.dictionary]
 
     def take(self, share: int) -> Events:
         """One partition's events, in the order of the walk."""
         with connect() as database:
             if len(self.chunks) == 1:
                 events = self._numbered(database, 0)
-            elif files := sorted(self.folder.glob(f"chunk-*/share={share}/*")):
-                events = database.sql(f"FROM {read_parquet(*files)}")
             else:
-                events = self._numbered(database, 0).limit(0)
+                files = [file for hand in self._hands(share) for file in sorted(hand.glob("*"))]
+                events = database.sql(f"FROM {read_parquet(self._dealt(0) / _EMPTY, *files)}")
             columns = ["spelling", *(name for name, _ in self._walked())]
             columns += ["line"] if "typed" in self.present else []
             table = events.order(self._order()).select(", ".join(columns)).to_arrow_table()
@@ -73,6 +68,33 @@ class Shares:
                 taken.columns[name] = table[name].to_numpy()
             table = table.drop_columns(name)
         return taken
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _deal(self, chunk: int) -> None:
+        target = self._dealt(chunk)
+        shutil.rmtree(target, ignore_errors=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with connect() as database:
+            self._numbered(database, chunk).create_view("numbered")
+            # These are read once, and packing them would take longer than that.
+            database.execute(
+                """COPY numbered TO $target (FORMAT parquet, PARTITION_BY share,
+                       COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, PRESERVE_ORDER false)""",
+                {"target": str(target)},
+            )
+            empty = database.sql("SELECT * EXCLUDE share FROM numbered LIMIT 0")
+            empty.write_parquet(str(target / _EMPTY))
+
+    def _dealt(self, chunk: int) -> Path:
+        return self.folder / str(chunk)
+
+    def _hands(self, share: int) -> list[Path]:
+        return [self._dealt(chunk) / f"share={share}" for chunk in range(len(self.chunks))]
+
+    def _sources(self, chunk: int) -> list[Path]:
+        return [*files_of(self.chunks[chunk]), self.dictionary]
 
     def _order(self) -> str:
         """By person, scope and time.
@@ -94,7 +116,7 @@ class Shares:
         return [walked for retained, walked in columns.items() if retained in self.present]
 
     def _numbered(self, database: duckdb.DuckDBPyConnection, chunk: int) -> duckdb.DuckDBPyRelation:
-        spellings = read_dictionary(self.folder)
+        spellings = read_dictionary(self.dictionary)
         spelling = spellings.in_chunk(chunk)
         scope = spellings.scope[spellings.query[spelling]]
         dictionary = {

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from trodden.arrays import Hashes, Ints
 from trodden.logs.database import connect
 from trodden.logs.partition import map_batch, save_batch
-from trodden.logs.retained import Stretch, columns_of, open_events
+from trodden.logs.retained import Stretch, columns_of, files_of, open_events
 from trodden.logs.workers import Workers
 from trodden.text.fold import fold
 
@@ -38,7 +38,8 @@ class Spellings:
 def write_dictionary(chunks: list[list[Stretch]], folder: Path, workers: Workers) -> None:
     """Fold each distinct spelling once, and save the dictionary for every worker to map."""
     with connect() as database:
-        found = workers.map(_distinct_spellings, list(enumerate(chunks)))
+        numbered = list(enumerate(chunks))
+        found = workers.map(_distinct_spellings, numbered, reads=lambda each: files_of(each[1]))
         database.register("found", pa.concat_tables(found))
         distinct = """SELECT scope, text, bool_or(curated) AS curated, bit_or(chunks) AS chunks
                       FROM found GROUP BY ALL"""
@@ -56,6 +57,7 @@ def write_dictionary(chunks: list[list[Stretch]], folder: Path, workers: Workers
     is_first[1:] = (scope[1:] != scope[:-1]) | np.asarray(pc.not_equal(key[1:], key[:-1]))
     query, starts = np.cumsum(is_first, dtype=np.int32) - 1, np.flatnonzero(is_first)
     curated = np.logical_or.reduceat(ordered["curated"].to_numpy(), starts)
+    folder.mkdir(exist_ok=True)
     save_batch(folder / "spellings", text=text, query=query, chunks=ordered["chunks"].to_numpy())
     save_batch(
         folder / "queries",
@@ -85,7 +87,7 @@ def _distinct_spellings(numbered: tuple[int, list[Stretch]]) -> pa.Table:
     with connect() as database:
         open_events(database, chunk)
         # Even a constant column slows the grouping down.
-        present = columns_of([stretch.file for stretch in chunk])
+        present = columns_of(files_of(chunk))
         scope = "scope" if "scope" in present else "''"
         curated = "bool_or(curated)" if "curated" in present else "false"
         return database.sql(f"""

@@ -1,8 +1,5 @@
 """What every side of `Model` stands on."""
 
-import shutil
-import tempfile
-import weakref
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,11 +21,7 @@ class ModelBase:
     """Readers, and Numba with them, are imported when they are first used."""
 
     def __init__(self, folder: remote.Location) -> None:
-        if remote.is_remote(folder):
-            location, folder = folder, tempfile.mkdtemp(prefix="trodden-")
-            weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-            remote.download_model(location, Path(folder), retained=False)
-        self.snapshot = Snapshot(Path(folder))
+        self.snapshot = Snapshot.of(folder)
 
     def __repr__(self) -> str:
         return f"<trodden.Model {str(self.folder)!r}: {', '.join(self.snapshot.parts)}>"

@@ -126,7 +126,7 @@ class Relating(ModelBase):
 
         Its columns are query, rank, related and score, after scope if the log has any. The work is
         spread over all cores, or over the Dask `cluster` at that address, whose workers must see
-        the model folder at the same path.
+        the model at the same path or in S3.
         """
         from trodden.search.related.bulk import all_related
 

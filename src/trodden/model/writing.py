@@ -39,7 +39,7 @@ def build(
     from trodden.search.build import start_build
 
     chosen = parse_settings(settings)
-    with writable(folder) as local, start_build(local, cluster, progress) as job:
+    with writable(folder) as local, start_build(local, progress, cluster, folder) as job:
         job.settings = chosen
         job.read(logs)
         job.curate()
@@ -64,7 +64,7 @@ def update(
 
     with writable(folder) as local:
         manifest.read(local)
-        with start_build(local, cluster, progress) as job:
+        with start_build(local, progress, cluster, folder) as job:
             job.resume(settings)
             job.read(logs)
             if settings.get("curated") is not None or settings.get("config"):
@@ -81,7 +81,7 @@ def forget(folder: Location, user: str, *, progress: Progress = logger.info) -> 
     with writable(folder) as local:
         parts = manifest.read(local)
         if "search" in parts:
-            with start_build(local, None, progress) as job:
+            with start_build(local, progress) as job:
                 job.resume({})
                 if job.forget(str(user)):
                     job.publish()

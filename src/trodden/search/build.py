@@ -31,8 +31,11 @@ Progress = Callable[[str], None]
 
 
 @contextmanager
-def start_build(folder: Path, cluster: str | None, progress: Progress) -> Iterator["Build"]:
-    with draft(folder, PART) as part, start_workers(cluster, part.scratch()) as workers:
+def start_build(
+    folder: Path, progress: Progress, cluster: str | None = None, model: remote.Location = ""
+) -> Iterator["Build"]:
+    """`folder` may be a local copy of the `model`."""
+    with draft(folder, PART) as part, start_workers(cluster, part, model) as workers:
         yield Build(part, workers, progress)
 
 
@@ -68,7 +71,7 @@ class Build:
         paths = [remote.fetched(log, self._workers.scratch) for log in given if remote.is_path(log)]
         frames = [log for log in given if not remote.is_path(log)]
         readers = self._here  # Reading one file keeps two threads busy.
-        if self._workers.client:  # whose working folder is not ours
+        if self._workers.client and not self._workers.relay:  # whose working folder is not ours
             paths, readers = [Path(path).absolute() for path in paths], self._workers
         for group, workers in ((paths, readers), (frames, self._here)):
             if group:

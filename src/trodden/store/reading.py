@@ -3,16 +3,19 @@
 import math
 import mmap
 import os
+import weakref
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, Self
 
 import numpy as np
 import xxhash
 
 from trodden.arrays import Arrays
 from trodden.errors import ModelError
-from trodden.store import manifest, secret
+from trodden.store import manifest, remote, secret
 from trodden.store.manifest import File, Part
 
 # Larger files are checked when first used, so that opening stays instant.
@@ -30,6 +33,7 @@ class Snapshot:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.origin: remote.Location = folder.absolute()  # where another machine would find it
         self.parts = manifest.read(folder)
         self._checked: set[str] = set()
         self._stamps: dict[str, tuple[str, int, int]] = {}
@@ -46,6 +50,19 @@ class Snapshot:
         for file in self._served():
             if file.size <= CHECK_ON_OPEN_BYTES:
                 self._content(file)
+
+    @classmethod
+    def of(cls, location: remote.Location) -> Self:
+        """A model in object storage is read from a copy, which lasts as long as the snapshot."""
+        if not remote.is_remote(location):
+            return cls(Path(location))
+        with ExitStack() as cleanup:
+            folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="trodden-")))
+            remote.download_model(location, folder, retained=False)
+            snapshot = cls(folder)
+            weakref.finalize(snapshot, cleanup.pop_all().close)
+        snapshot.origin = location
+        return snapshot
 
     @cached_property
     def secret(self) -> bytes:

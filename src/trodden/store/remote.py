@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 Location = str | os.PathLike[str]
 
+RELAYED = ".scratch"  # within a model, see `store.relay`
 _SCHEME = re.compile(r"s3://?")  # A path object keeps only one of the slashes.
 
 
@@ -38,7 +39,7 @@ def fetched(location: Location, scratch: Path) -> Location:
         return location
     from pyarrow import fs
 
-    with _bucket(location) as (storage, path):
+    with open_bucket(location) as (storage, path):
         copy = scratch / secrets.token_hex(4) / Path(path).name
         found = [storage.get_file_info(path)]
         if found[0].type == fs.FileType.NotFound:
@@ -48,18 +49,18 @@ def fetched(location: Location, scratch: Path) -> Location:
         for file in found:
             target = copy / file.path.removeprefix(path).lstrip("/")
             if file.is_file and ".." not in target.relative_to(copy).parts:
-                _download(storage, file.path, target)
+                download(storage, file.path, target)
     return copy
 
 
 def download_model(location: Location, folder: Path, *, retained: bool) -> None:
     """Copy the published model, if there is one."""
-    with _bucket(location) as (storage, path):
+    with open_bucket(location) as (storage, path):
         while published := _manifest_at(storage, path):
             (folder / manifest.MANIFEST).write_bytes(published)
             try:
                 for name in [SECRET, *_files(folder, retained=retained)]:
-                    _download(storage, f"{path}/{name}", folder / name)
+                    download(storage, f"{path}/{name}", folder / name)
                 return
             except FileNotFoundError as error:
                 if _manifest_at(storage, path) == published:
@@ -85,7 +86,7 @@ def writable(location: Location) -> Iterator[Path]:
         old = _files(folder, retained=True) if exists else set()
         yield folder
         new = _files(folder, retained=True)
-        with _bucket(location) as (storage, path):
+        with open_bucket(location) as (storage, path):
 
             def upload(name: str) -> None:
                 fs.copy_files(str(folder / name), f"{path}/{name}", destination_filesystem=storage)
@@ -100,10 +101,12 @@ def writable(location: Location) -> Iterator[Path]:
                 upload(name)
             for name in old - new:
                 storage.delete_file(f"{path}/{name}")
+            if new != old:  # What a killed build left may hold events that are now forgotten.
+                storage.delete_dir_contents(f"{path}/{RELAYED}", missing_dir_ok=True)
 
 
 @contextmanager
-def _bucket(location: Location) -> Iterator[tuple["FileSystem", str]]:
+def open_bucket(location: Location) -> Iterator[tuple["FileSystem", str]]:
     from pyarrow import fs
 
     path = _SCHEME.sub("", os.fspath(location), count=1).rstrip("/")
@@ -129,7 +132,10 @@ def _manifest_at(storage: "FileSystem", path: str) -> bytes | None:
         return None
 
 
-def _download(storage: "FileSystem", path: str, target: Path) -> None:
+def download(storage: "FileSystem", path: str, target: Path) -> None:
+    """It comes under a hidden name until it is whole, so that processes can share a folder."""
     target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{secrets.token_hex(6)}")
     with storage.open_input_file(path) as file:
-        file.download(str(target))
+        file.download(str(partial))
+    partial.replace(target)

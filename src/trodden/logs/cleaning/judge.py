@@ -100,7 +100,7 @@ def _without_results(totals: Totals, partitions: list[Partition], workers: Worke
         return query, np.column_stack((count, people, since > STALE_MS))
 
     tallies = np.zeros((len(last_success), 3), np.int64)
-    for query, counts in workers.map(count_failures, partitions):
+    for query, counts in workers.map_partitions(count_failures, partitions):
         np.add.at(tallies, query, counts)
     failures, people, stale = tallies.T
     always = (failures == totals.searches) & (failures > 0)

@@ -38,7 +38,9 @@ def find_variants(
         )
 
     with connect() as database:
-        database.register("counts", pa.concat_tables(workers.map(count_clicks, partitions)))
+        database.register(
+            "counts", pa.concat_tables(workers.map_partitions(count_clicks, partitions))
+        )
         found = database.sql(f"""
             WITH shares AS (
                 SELECT query, leader, page,

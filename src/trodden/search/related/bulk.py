@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import lru_cache, partial
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -34,7 +33,7 @@ def all_related(relater: Relater, k: int, method: str, cluster: str | None) -> I
         yield from map_on_threads(count_cores(), task, ranges)
     else:
         snapshot = relater.index.snapshot
-        where = snapshot.folder.resolve(), _generations(snapshot)
+        where = str(snapshot.origin), _generations(snapshot)
         with connect(cluster) as client:
             yield from map_in_order(client, partial(_tabulate_on_worker, *where, k, method), ranges)
 
@@ -99,14 +98,14 @@ def _generations(snapshot: Snapshot) -> tuple[str, ...]:
 
 
 def _tabulate_on_worker(
-    folder: Path, generations: tuple[str, ...], k: int, method: str, sources: range
+    folder: str, generations: tuple[str, ...], k: int, method: str, sources: range
 ) -> pa.Table:
     return tabulate(_open(folder, generations), k, method, sources)
 
 
 @lru_cache(maxsize=1)
-def _open(folder: Path, generations: tuple[str, ...]) -> Relater:
-    snapshot = Snapshot(folder)
+def _open(folder: str, generations: tuple[str, ...]) -> Relater:
+    snapshot = Snapshot.of(folder)
     if _generations(snapshot) != generations:
         raise ModelError(f"A worker sees another version of the model in {folder}. Try again.")
     return Relater(SearchIndex(snapshot))
