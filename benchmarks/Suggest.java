@@ -19,8 +19,8 @@ import org.apache.lucene.util.Version;
 /**
  * Lucene's side of the completion benchmarks; lucene.py drives it.
  *
- * <p>Arguments: "prefix" or "fuzzy", and a TSV of queries and counts with a header. Each line of
- * input is a command and its arguments, separated by tabs, and gets one line in reply.
+ * <p>Arguments: "prefix", "fuzzy" or "two-edits", and a TSV of queries and counts with a header.
+ * Each line of input is a command and its arguments, separated by tabs, and gets one in reply.
  */
 public class Suggest {
   static final int K = 10;
@@ -53,6 +53,7 @@ public class Suggest {
         switch (mode) {
           case "prefix" -> new WFSTCompletionLookup(scratch, "sort", /* exactFirst= */ false);
           case "fuzzy" -> new FuzzySuggester(scratch, "sort", new WhitespaceAnalyzer());
+          case "two-edits" -> withTwoEdits(scratch);
           default -> throw new IllegalArgumentException(mode);
         };
     try (var lines = Files.newBufferedReader(counts)) {
@@ -60,6 +61,14 @@ public class Suggest {
       suggester.build(new FileDictionary(lines));
     }
     return suggester;
+  }
+
+  /** Every other argument is the default. */
+  static Lookup withTwoEdits(ByteBuffersDirectory scratch) {
+    var analyzer = new WhitespaceAnalyzer();
+    int options = FuzzySuggester.EXACT_FIRST | FuzzySuggester.PRESERVE_SEP;
+    return new FuzzySuggester(
+        scratch, "sort", analyzer, analyzer, options, 256, -1, true, 2, true, 1, 3, false);
   }
 
   /** Replies with the number of results, so that the compiler cannot drop the look-ups. */

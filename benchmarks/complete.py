@@ -23,6 +23,12 @@ def run(bench: Bench) -> Iterator[Row]:
     model = trodden.open(built(table))
     with lucene.suggester("fuzzy", table) as suggester:
         yield from default_matching(model, suggester, prefixes[: len(prefixes) // 10])
+    with lucene.suggester("two-edits", table) as suggester:
+        some = with_two_typos(prefixes, random.Random(1))
+        ours = partial(complete_each, model, some, "best")
+        theirs, mine = race(suggester.replayer(some), ours, rounds=3, warm_ups=4, per=len(some))
+        peer = f"Lucene {suggester.version} FuzzySuggester with two edits"
+        yield Row("`complete`, two typos", mine, peer=peer, theirs=theirs, target=2)
     with lucene.suggester("prefix", table) as suggester:
         yield from prefix_matching(model, suggester, prefixes)
         same = agreement(model, suggester, counts, prefixes[:2000])
@@ -45,7 +51,7 @@ def default_matching(
         "one letter of the last word": [p[: p.rindex(" ") + 2] for p in several],
         "words in reverse order": [" ".join(p.split()[::-1]) for p in several[:1000]],
         "one typo": [mistyped(p, draw) for p in prefixes[:2000] if len(p) >= 4],
-        "two typos": [mistyped(mistyped(p, draw), draw) for p in prefixes[:1000] if len(p) >= 8],
+        "two typos": with_two_typos(prefixes, draw),
     }
     for label, some in workloads.items():
         is_all = some is prefixes
@@ -86,6 +92,10 @@ def prefix_matching(
 def complete_each(model: "trodden.Model", prefixes: list[str], match: Match) -> None:
     for prefix in prefixes:
         model.complete(prefix, k=10, match=match)
+
+
+def with_two_typos(prefixes: list[str], draw: random.Random) -> list[str]:
+    return [mistyped(mistyped(p, draw), draw) for p in prefixes[:1000] if len(p) >= 8]
 
 
 def mistyped(text: str, draw: random.Random) -> str:

@@ -38,7 +38,7 @@ class Suggester:
 
 
 @contextmanager
-def suggester(mode: Literal["prefix", "fuzzy"], counts: Path) -> Iterator[Suggester]:
+def suggester(mode: Literal["prefix", "fuzzy", "two-edits"], counts: Path) -> Iterator[Suggester]:
     """`WFSTCompletionLookup` or `FuzzySuggester` over a TSV of queries and counts."""
     home = opensearch()
     command: list[str | Path] = [
