@@ -24,6 +24,7 @@ from trodden.feed.read.items import read_items
 from trodden.feed.read.log import FeedLog
 from trodden.feed.spool import Spool, spooling
 from trodden.feed.state import PART, Keyed, Meta, Report, State
+from trodden.feed.survival.trees import calibrated_leaf
 from trodden.logs.database import connect
 from trodden.logs.read.options import Logs, ReadOptions
 from trodden.store.reading import Snapshot
@@ -232,7 +233,7 @@ def _grow_forest(state: State, dwell: Dwell, seed: int, progress: Callable[[str]
 
     progress(f"Growing a forest on {rows:,} dwell times")
     outcomes = np.rec.fromarrays([~dwell.censored, dwell.seconds], "?,f8")
-    leaf = int(np.clip(rows // 200, 15, 200))  # Large leaves keep its probabilities calibrated.
+    leaf = calibrated_leaf(rows)
     forest = feed.SurvivalForest(n_estimators=40, min_samples_leaf=leaf, random_state=seed % 2**32)
     state.forest, state.meta.dwell_rows = forest.fit(dwell.features, outcomes).to_arrays(), rows
 

@@ -124,3 +124,9 @@ def test_a_ranking_judges_candidates_by_their_pages(folder, tmp_path, timed):
     options = "--candidates", tmp_path / "bids.csv", "--pages", tmp_path, "--user", "reader-1"
     best = json.loads(run("feed", "rank", tmp_path / "m", *options, "--json").stdout)["items"][0]
     assert (best["item"], best["dwell"]) == ("good.html", pytest.approx(new["good"]))
+
+
+def test_a_cluster_gives_the_local_report(cluster, tmp_path):
+    views, pages = generate(20, 200)
+    report = train(views, tmp_path, pages=pages, cluster=cluster.scheduler_address)
+    assert report == train(views, tmp_path, pages=pages)

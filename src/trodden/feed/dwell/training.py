@@ -1,7 +1,9 @@
 """Learning dwell times from pages, and publishing the `dwell` part of a model."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from numbers import Real
 from typing import Any
 
@@ -10,10 +12,12 @@ import pyarrow as pa
 
 from trodden import feed
 from trodden.arrays import Array, Bools, Floats, Ints
+from trodden.cluster import connect
 from trodden.errors import InputError, check_number
 from trodden.feed.dwell.features import AD_NAMES, NAMES, PAGE_NAMES, PAST_NAMES, PageError, describe
 from trodden.feed.dwell.predictor import PART, Report, url_hash
 from trodden.feed.dwell.reading import read_pages, read_views
+from trodden.feed.survival.trees import calibrated_leaf
 from trodden.logs.events import Tally
 from trodden.logs.read.tables import ReadOptions, Table
 from trodden.store.remote import Location, writable
@@ -33,7 +37,7 @@ def train(
     threshold: float = 30,
     options: ReadOptions | None = None,
     cluster: str | None = None,
-    progress: Callable[[str], None] = lambda step: None,
+    progress: Callable[[str], None] = logging.getLogger("trodden").info,
 ) -> Report:
     """`views` has a `url` and a `dwell` in seconds, and may have `censored`, `ad` and `time`.
 
@@ -61,25 +65,30 @@ def train(
     knows_past = random.random(len(page)) < 0.5
     rows[knows_past, -len(PAST_NAMES) :] = before[knows_past]
 
-    def grow(mask: Bools) -> Any:
-        leaf = int(np.clip(mask.sum() // 200, 15, 200))  # Large leaves keep probabilities honest.
+    def grow(mask: Bools, address: str | None) -> Any:
         forest = feed.SurvivalForest(
-            min_samples_leaf=leaf, max_features=len(NAMES) // 2, cluster=cluster, random_state=0
+            min_samples_leaf=calibrated_leaf(int(mask.sum())),
+            max_features=len(NAMES) // 2,
+            cluster=address,
+            random_state=0,
         )
         return forest.fit(rows[mask], outcomes[mask])
 
-    progress("Testing on a fifth of the pages")
     held_out = (random.permutation(len(urls)) % 5 == 0)[page]
     tested = random.permutation(np.flatnonzero(held_out))[:_MOST_TESTED]
     as_new = rows.copy()
     as_new[:, -len(PAST_NAMES) :] = np.nan
-    score, importance = _test(grow(~held_out), as_new[tested], outcomes[tested], page[tested])
-    progress("Growing the forest")
+    with connect(cluster) if cluster else nullcontext() as client:  # One cluster grows both.
+        address = client.scheduler.address if client else None
+        progress("Testing on a fifth of the pages")
+        trial = grow(~held_out, address)
+        score, importance = _test(trial, as_new[tested], outcomes[tested], page[tested])
+        progress("Growing the forest")
+        forest = grow(np.ones(len(page), bool), address)
     report = Report(len(page), len(urls), dict(tally.skipped), threshold, score, importance)
     hashes = np.array(list(map(url_hash, urls)), np.uint64)
     order, firsts = np.argsort(hashes), np.unique(page, return_index=True)[1]
     reference = as_new[random.permutation(firsts)[:_REFERENCE_PAGES]]
-    forest = grow(np.ones(len(page), bool))
     with writable(folder) as local, draft(local, PART) as part:
         part.add_arrays("forest", forest.to_arrays())
         part.add_arrays(

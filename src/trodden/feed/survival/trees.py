@@ -68,6 +68,11 @@ class Trees(NamedTuple):
             yield drops
 
 
+def calibrated_leaf(rows: int) -> int:
+    """A size of leaf at which a forest's probabilities can be taken at face value."""
+    return min(max(rows // 200, 15), 200)
+
+
 def as_rows(X: Floats) -> Floats:
     return read_only(np.ascontiguousarray(X, np.float32))
 
