@@ -23,6 +23,8 @@ from trodden.logs.read.tables import ReadOptions, Table
 from trodden.store.remote import Location, writable
 from trodden.store.writing import draft
 
+logger = logging.getLogger("trodden")
+
 BOUNCE_SECONDS = 5
 FEWEST_PAGES, FEWEST_VIEWS = 10, 100
 _REFERENCE_PAGES = 64
@@ -37,7 +39,7 @@ def train(
     threshold: float = 30,
     options: ReadOptions | None = None,
     cluster: str | None = None,
-    progress: Callable[[str], None] = logging.getLogger("trodden").info,
+    progress: Callable[[str], None] = logger.info,
 ) -> Report:
     """`views` has a `url` and a `dwell` in seconds, and may have `censored`, `ad` and `time`.
 
