@@ -1,7 +1,9 @@
 """The one way in which Trodden compiles a function."""
 
+import logging
 import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Any, ParamSpec, TypeVar, cast, overload
 
 import numpy as np
@@ -35,11 +37,31 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
         return function
     from numba import njit
 
+    _announce_compiling()
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
     try:
         return njit(cache=True, **options)(function)
     except RuntimeError:  # A read-only install with no writable cache folder.
         return njit(**options)(function)
+
+
+@cache
+def _announce_compiling() -> None:
+    """Log the first compilation, since the wait would otherwise look like a hang."""
+    from numba.core import event
+
+    @cache
+    def announce() -> None:
+        logging.getLogger(__name__).info("Compiling kernels, once. This may take a minute.")
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            announce()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    event.register("numba:compile", Listener())
 
 
 def specialise(function: Callable[P, R], *args: P.args, **_: P.kwargs) -> Callable[P, R]:

@@ -20,7 +20,7 @@ from trodden.store.reading import Snapshot
 
 def supervise(folder: Path, options: Options) -> None:
     _check(folder, options)
-    address = _free_address(options.host, options.port)
+    address = free_address(options.host, options.port)
     print("Warming up. The first start compiles kernels, and takes longer.", file=sys.stderr)
     with TemporaryDirectory(prefix="trodden-serve-") as scratch:
         server = Granian(
@@ -67,7 +67,7 @@ def _check(folder: Path, options: Options) -> None:
             )
 
 
-def _free_address(host: str, port: int) -> str:
+def free_address(host: str, port: int) -> str:
     """Granian would share a port with another server, which would then get half the requests."""
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]

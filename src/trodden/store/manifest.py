@@ -69,7 +69,12 @@ def read(folder: Path) -> dict[str, Part]:
                 f"format {FORMAT}. Upgrade Trodden."
             )
         manifest = msgspec.json.decode(text, type=_Manifest)
-    except (FileNotFoundError, NotADirectoryError):
+    except NotADirectoryError:
+        raise ModelError(
+            f"{folder} is a file, and a model is a folder. To learn one from a log: "
+            f"trodden build {folder} -o model/"
+        ) from None
+    except FileNotFoundError:
         raise ModelError(
             f"There is no model in {folder}. Make one with: trodden build LOG -o {folder}"
         ) from None

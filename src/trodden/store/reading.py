@@ -24,6 +24,13 @@ CHECK_ON_OPEN_BYTES = 16 << 20
 # Large files that this process has checked, so that a server takes up a new block list at once.
 _SOUND: set[tuple[str, int, int]] = set()
 
+_MAKERS = {
+    "search": "build LOG",
+    "feed": "feed train EVENTS",
+    "dwell": "dwell train VIEWS",
+    "answers": "answers build ARCHIVE",
+}
+
 
 class Snapshot:
     """Every file is mapped at once, so it stays readable after a rebuild has deleted it.
@@ -73,7 +80,9 @@ class Snapshot:
 
     def part(self, part: str) -> Part:
         if part not in self.parts:
-            raise ModelError(f"The model in {self.folder} has no {part} part. Build one into it.")
+            maker = _MAKERS.get(part)
+            remedy = f" Add one with: trodden {maker} -o {self.folder}" if maker else ""
+            raise ModelError(f"The model in {self.folder} has no {part} part.{remedy}")
         return self.parts[part]
 
     def meta(self, part: str) -> dict[str, Any]:

@@ -28,6 +28,7 @@ from trodden.logs.read.layout import SAMPLE_ROWS
 from trodden.logs.read.options import Logs, ReadOptions
 from trodden.logs.read.tables import is_plain_text, open_rows
 from trodden.store.manifest import MANIFEST
+from trodden.store.secret import SECRET
 
 _DATA = re.compile(
     r"\.(csv|tsv|txt|json|jsonl|ndjson|parquet|zip|xls[xmb]?|ods)(\.(gz|bz2|xz|zst|lz4))?$",
@@ -78,6 +79,8 @@ def discover(logs: Logs, options: ReadOptions) -> list[Source]:
 
 def _open_path(path: Path, options: ReadOptions) -> list[Log | LeftOut]:
     path = path if path.exists() else path.expanduser()
+    if _is_model(path):
+        raise InputError(f"{path} is a model. Name the logs themselves.")
     if path.is_dir():
         paths = files_under(path)
     elif not path.exists() and (matches := sorted(glob.glob(str(path), recursive=True))):  # noqa: PTH207
@@ -100,6 +103,8 @@ def files_under(path: Path) -> list[Path]:
     """Leaves out hidden files, and models, whose retained events would be counted again."""
     if not path.is_dir():
         return [path]
+    if _is_model(path):
+        return []
     files = []
     for folder, subfolders, names in os.walk(path):
         subfolders[:] = [
@@ -109,6 +114,10 @@ def files_under(path: Path) -> list[Path]:
         ]
         files += [Path(folder, name) for name in names if not name.startswith((".", "~$"))]
     return sorted(files)
+
+
+def _is_model(folder: Path) -> bool:
+    return (folder / MANIFEST).exists() and (folder / SECRET).exists()
 
 
 def _recognise(table: File | pa.Table, options: ReadOptions) -> Log:
