@@ -1,5 +1,6 @@
 """Suggestions as Elasticsearch, OpenSearch and Solr load them."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -27,17 +28,20 @@ def mapping(*, scoped: bool) -> dict[str, Any]:
 
 
 def bulk_lines(queries: pa.Table, index: str, *, scoped: bool) -> bytes:
+    # One at a time: the garbage collector would scan a list of them again and again.
+    return msgspec.json.Encoder().encode_lines(_bulk_records(queries, index, scoped))
+
+
+def _bulk_records(queries: pa.Table, index: str, scoped: bool) -> Iterator[object]:
     """An id follows from the query, so loading a later export replaces and does not repeat."""
-    lines: list[object] = []
     numbers = (queries[name].to_pylist() for name in ("people", "weight", "scope"))
     for text, people, weight, scope in zip(_texts(queries), *numbers, strict=True):
         suggest = {"input": [text], "weight": weight}
         if scoped:
             suggest["contexts"] = {"scope": [scope or NO_SCOPE]}
         identity = xxhash.xxh3_128_hexdigest(f"{scope}\0{text.lower()}".encode())
-        lines.append({"index": {"_index": index, "_id": identity}})
-        lines.append({"text": text, "people": people, "suggest": suggest})
-    return msgspec.json.Encoder().encode_lines(lines)
+        yield {"index": {"_index": index, "_id": identity}}
+        yield {"text": text, "people": people, "suggest": suggest}
 
 
 def solr_lines(queries: pa.Table) -> bytes:
