@@ -97,7 +97,7 @@ def test_saved_replies_become_judgments(forum, command, tmp_path):
     questions.write_text(
         "20130824170310AAx\tCamping\tSports\t2013-08-25\tleaking tent\tit\tdrips\n"
     )
-    assert "coverage" in command("evaluate", forum.folder, questions, "--save", saved).out
+    assert "coverage" in command("evaluate", forum.folder, questions, "-o", saved).out
     saved.write_text(saved.read_text().rstrip() + "3\n")
     source = forum.ask("leaking tent").answer_id
     assert files.read_judgments(saved) == {("20130824170310AAx", source): 3}

@@ -85,7 +85,7 @@ def test_the_other_routes(demo_model, demo_server):
 def test_heat_maps(demo_model, tmp_path):
     from trodden.search.seasons import heat_map
 
-    shown = run("when", demo_model.folder, "easter", "--year", 2027, "--image", tmp_path / "a.svg")
+    shown = run("when", demo_model.folder, "easter", "--year", 2027, "--plot", tmp_path / "a.svg")
     assert "peaks on 28 March. It moves with Easter." in shown.stdout
     rows = {line[:3]: line[4:] for line in shown.stdout.splitlines()}
     assert rows["Mar"][54:56] == "██" and set(rows["Jul"]) == {"·", " "}

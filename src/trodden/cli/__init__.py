@@ -1,4 +1,8 @@
-"""The `trodden` command: a thin door onto the library."""
+"""The `trodden` command: a thin door onto the library.
+
+Results go to standard output, and all else to standard error. The exit status is 0 even if a
+look-up finds nothing, 1 after an error, and 2 if the command line cannot be parsed.
+"""
 
 import io
 import logging
@@ -6,14 +10,23 @@ import os
 import sys
 from importlib import import_module
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, MissingArgumentError, Parameter
+from cyclopts.exceptions import UnusedCliTokensError
 
-from trodden.cli import commands
-from trodden.cli.registry import add_commands
+from trodden.cli.output import print_note, printable, showing
+from trodden.cli.registry import add_command
 from trodden.errors import Error
 
+_SECTIONS = {
+    "Start here": "demo build complete evaluate serve",
+    "Ask a model": "related units meanings when pages-for queries-for related-pages similar-users",
+    "Care for a model": "update inspect block forget verify export related-all key sign",
+    "Beyond search": "feed dwell answers crawl graph",
+}
 
-def make_app() -> App:
+
+def make_app(wanted: str = "") -> App:
+    """If `wanted` names a command, the others are not imported."""
     app = App(
         name="trodden",
         help="Autocomplete and related searches, learned from your own search log.",
@@ -21,23 +34,43 @@ def make_app() -> App:
         default_parameter=Parameter(negative=()),
         result_action="return_none",
     )
-    add_commands(app, commands.__name__, commands.__path__)
+    groups: dict[str, Group] = {}
+    for title, names in _SECTIONS.items():
+        groups |= dict.fromkeys(names.split(), Group.create_ordered(title))
+    for place, name in enumerate([wanted] if wanted in groups else groups):
+        add_command(app, f"{__name__}.commands", name, group=groups[name], sort_key=place)
+    app["--help"].group = app["--version"].group = Group.create_ordered("Options")
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
     logging.getLogger("trodden").addHandler(logging.NullHandler())  # Commands print their own.
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may not have every character.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        make_app()(arguments, exit_on_error=False)
+        with showing("trodden.jit", logging.INFO):
+            make_app(*arguments[:1])(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
-    except CycloptsError:  # It has been printed.
+    except CycloptsError as error:
+        print_note(f"Error: {_misuse(error)}")
+        print_note(f"See: {' '.join(['trodden', *(error.command_chain or ()), '--help'])}")
         sys.exit(2)
     except BrokenPipeError:  # as in `trodden ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
     except (Error, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit("\n".join(map(printable, f"Error: {error}".splitlines())))
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _misuse(error: CycloptsError) -> str:
+    if isinstance(error, UnusedCliTokensError) and error.unused_tokens:
+        return f"{error.unused_tokens[0]!r} is one argument too many. Put several words in quotes."
+    if isinstance(error, MissingArgumentError) and error.argument and not error.keyword:
+        name, meaning = error.argument.name, error.argument.parameter.help
+        return (
+            f"Missing {name}: {meaning[0].lower()}{meaning[1:]}" if meaning else f"Missing {name}."
+        )
+    return " ".join(str(error).split())

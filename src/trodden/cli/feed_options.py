@@ -1,12 +1,12 @@
 """Options that the `feed` commands share."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 from cyclopts import Parameter
 
-from trodden.cli.options import parse_columns
+from trodden.cli.options import Cluster, TableOptions
 
 Events = Annotated[list[str], Parameter(help="Files of events, or a folder with all the tables.")]
 User = Annotated[str | None, Parameter(help="The user's id, as in the log.")]
@@ -16,23 +16,13 @@ Recent = Annotated[
 Threshold = Annotated[float, Parameter(help="The seconds of dwell that make a long read.")]
 
 
-@Parameter(name="*")
 @dataclass(kw_only=True)
-class FeedOptions:
+class FeedOptions(TableOptions):
     items: list[str] | None = None
     """A table of items, with any of title, summary, phrases, category and published."""
 
     users: list[str] | None = None
     """A table of users, with any of age, gender and location."""
-
-    column: list[str] | None = None
-    """ROLE=NAME, such as item=story, for a header that is not recognised. Repeatable."""
-
-    date_order: Literal["dmy", "mdy"] | None = None
-    """How to read 01/02/2026, if no date in the file settles it."""
-
-    encoding: str | None = None
-    """The encoding of text that is not UTF-8 and has no byte-order mark, such as cp1252."""
 
     rank: int | None = None
     """The number of factors for each feature. [default: 16]"""
@@ -52,13 +42,7 @@ class FeedOptions:
     workers: int | None = None
     """How many batches to learn at once. [default: one for each core or cluster worker]"""
 
-    cluster: str | None = None
-    """The address of a Dask scheduler to shard the model over, or "local"."""
-
-    def settings(self) -> dict[str, Any]:
-        given = asdict(self)
-        given["columns"] = parse_columns(given.pop("column")) or None
-        return {name: value for name, value in given.items() if value is not None}
+    cluster: Cluster = None
 
 
 @Parameter(name="*")

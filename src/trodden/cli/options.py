@@ -14,25 +14,36 @@ if TYPE_CHECKING:
 ModelFolder = Annotated[Path, Parameter(help="The model folder.")]
 LogFiles = Annotated[list[str], Parameter(help="Log files, folders or globs.")]
 Cluster = Annotated[str | None, Parameter(help='A Dask scheduler\'s address, or "local".')]
-Json = Annotated[bool, Parameter(help="Print JSON.")]
+Json = Annotated[bool, Parameter(help="Print JSON.", show_default=False)]
+Query = Annotated[str, Parameter(help="A whole query.")]
 K = Annotated[int, Parameter(name=["-k", "--k"], help="How many results.")]
 Scope = Annotated[str | None, Parameter(help="The tenant, site or language, if the log has any.")]
+Encoding = Annotated[
+    str | None,
+    Parameter(help="The encoding of a file that is not UTF-8 and does not say so, such as cp1252."),
+]
+Output = Parameter(name=["-o", "--output"])
+ModelOutput = Annotated[Path, Output, Parameter(help="The model folder.")]
 
 
 @Parameter(name="*")
 @dataclass(kw_only=True)
-class LogOptions:
-    min_users: int | None = None
-    """Show a query only once this many people have searched it. [default: 3]"""
+class TableOptions:
+    """What a table cannot say about itself."""
 
     column: list[str] | None = None
-    """ROLE=NAME, such as query=Suchbegriff, for a header that is not recognised. Repeatable."""
+    """ROLE=NAME, for a header that is not recognised. Repeatable."""
 
     date_order: Literal["dmy", "mdy"] | None = None
     """How to read 01/02/2026, if no date in the file settles it."""
 
-    encoding: str | None = None
-    """The encoding of text that is not UTF-8 and has no byte-order mark, such as cp1252."""
+    encoding: Encoding = None
+
+
+@dataclass(kw_only=True)
+class LogOptions(TableOptions):
+    min_users: int | None = None
+    """Show a query only once this many people have searched it. [default: 3]"""
 
     query_parameter: str | None = None
     """The URL parameter that holds the query in an access log, if it is not a usual one."""
@@ -67,21 +78,20 @@ class LogOptions:
     wikipedia: list[Path] | None = None
     """A MediaWiki dump or a name-to-article table, as evidence for meanings."""
 
-    def settings(self) -> dict[str, Any]:
-        """Keyword arguments for `trodden.build`."""
-        given = asdict(self)
-        given["columns"] = parse_columns(given.pop("column")) or None
-        return {name: value for name, value in given.items() if value is not None}
+
+def given(options: Any) -> dict[str, Any]:
+    """A dataclass of options, or None if none was given, as the library's keyword arguments."""
+    values = {} if options is None else asdict(options)
+    if pairs := values.pop("column", None):
+        values["columns"] = dict(map(_role_and_name, pairs))
+    return {name: value for name, value in values.items() if value is not None}
 
 
-def parse_columns(pairs: list[str] | None) -> dict[str, str]:
-    columns = {}
-    for pair in pairs or ():
-        role, equals, name = pair.partition("=")
-        if not equals:
-            raise InputError(f"--column takes ROLE=NAME, such as query=Suchbegriff, not {pair!r}.")
-        columns[role.strip().lower()] = name
-    return columns
+def _role_and_name(pair: str) -> tuple[str, str]:
+    role, equals, name = pair.partition("=")
+    if not equals:
+        raise InputError(f"--column takes ROLE=NAME, such as time=Datum, not {pair!r}.")
+    return role.strip().lower(), name
 
 
 def open_for_one_lookup(folder: Path) -> "Model":

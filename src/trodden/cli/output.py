@@ -1,22 +1,34 @@
 """Printing. Text from logs is never read as markup or as terminal control codes."""
 
+import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
+from trodden.evaluate.cells import cell_text
+
 if TYPE_CHECKING:
-    from trodden.search.report import Report
     from trodden.search.suggestion import Suggestion
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_UNLIMITED = 100_000  # columns
 
 
 def printable(text: str) -> str:
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def print_note(text: str) -> None:
+    """Say something that is not a result."""
+    print(printable(text), file=sys.stderr)
 
 
 def print_json(value: object) -> None:
@@ -27,9 +39,10 @@ def print_suggestions(query: str, suggestions: Sequence["Suggestion"], *, json: 
     """One a line, or the same JSON as the server's."""
     if json:
         print_json({"query": query.encode(errors="replace").decode(), "suggestions": suggestions})
+    elif suggestions:
+        print("\n".join(printable(suggestion.text) for suggestion in suggestions))
     else:
-        for suggestion in suggestions:
-            print(printable(suggestion.text))
+        print_note(f"Nothing to suggest for {query!r}.")
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
@@ -39,46 +52,46 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], title:
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, title=Text(printable(title)), title_justify="left")
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for position, header in enumerate(headers):
-        table.add_column(Text(printable(header)), justify="right" if position else "left")
+        justify: Literal["left", "right"] = "right" if position else "left"
+        table.add_column(Text(printable(header)), justify=justify, overflow="fold")
     for row in rows:
-        table.add_row(*(Text(printable(_cell(value))) for value in row))
-    Console().print(table)
+        table.add_row(*(Text(printable(cell_text(value))) for value in row))
+    console = Console(width=None if sys.stdout.isatty() else _UNLIMITED)
+    if title:
+        console.print(Text(printable(title), "bold"))
+    console.print(table, "")
 
 
-def print_outcome(title: str, report: "Report", *, json: bool) -> None:
-    if json:
-        print_json(report)
-    else:
-        print(f"{printable(title)} in {report.seconds:.1f} s\n")
-        print_report(report)
-
-
-def print_report(report: "Report") -> None:
-    lines = [("Read", f"{report.rows:,} rows")]
-    lines += [("", note) for note in report.notes]
-    lines += [("Skipped", f"{rows:,} rows: {reason}") for reason, rows in report.skipped.items()]
-    lines += [("Cleaned", f"{n:,} searches: {rule}") for rule, n in report.cleaned.items()]
-    lines.append(("Found", f"{report.searches:,} searches for {report.queries:,} queries"))
-    lines += [("Withheld", f"{n:,} queries: {rule}") for rule, n in report.withheld.items()]
-    kept = f"{report.shown:,} queries, each from at least {report.min_users} people"
-    lines.append(("Kept", kept))
-    if report.scopes:
-        lines.append(("Scopes", f"{report.scopes:,}: pass a scope with each look-up"))
-    lines.append(("Features", ", ".join(report.features)))
-    lines += [("Locked", f"{name} needs {needs}") for name, needs in report.locked.items()]
-    for label, text in lines:
+def print_facts(facts: Iterable[tuple[str, str]]) -> None:
+    for label, text in facts:
         print(f"{label:<9} {printable(text)}")
-    if report.advice:
-        print(f"\n{report.advice}")
+
+
+@contextmanager
+def showing(name: str, level: int = logging.WARNING) -> Iterator[None]:
+    """Print one logger's messages as notes."""
+    logger, handler = logging.getLogger(name), _Notes()
+    logger.setLevel(level)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(logging.NOTSET)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print_note(record.getMessage())
 
 
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
     """Show the current step on standard error: live on a terminal, and line by line elsewhere."""
     if not sys.stderr.isatty():
-        yield lambda step: print(printable(step), file=sys.stderr)
+        yield print_note
         return
     from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
@@ -87,9 +100,3 @@ def progress() -> Iterator[Callable[[str], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True) as display:
         task = display.add_task("Starting", total=None)
         yield lambda step: display.update(task, description=printable(step))
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.3f}"
-    return f"{value:,}" if type(value) is int else str(value)

@@ -1,10 +1,12 @@
 """Building the demo's model with the real pipeline, and asking it a few things."""
 
+import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from datetime import date
 from multiprocessing import get_context
 from pathlib import Path
+from textwrap import shorten
 
 import pyarrow.csv
 
@@ -30,6 +32,7 @@ def run_demo(folder: Path, progress: Callable[[str], None]) -> tuple[Model, list
 
 
 def _attempt(tour: Callable[[Path], Iterator[Stop]], folder: Path) -> list[Stop]:
+    logging.getLogger("trodden").setLevel(logging.ERROR)  # It is lexical-only on purpose.
     try:
         return list(tour(folder))
     except MissingExtraError as error:
@@ -57,7 +60,13 @@ def _feed(folder: Path) -> Iterator[Stop]:
     model = Model(folder / "model")
     interests = model.profile(READER, 4).interests
     yield f"profile({READER!r})", [", ".join(interest.text for interest in interests)]
-    yield f"recommend({READER!r})", [story.title for story in model.recommend(READER, 3)]
+    stories = model.recommend(READER, 20)
+    yield f"recommend({READER!r})", [story.title for story in stories[:3]]
+    ranked = model.rank([story.item for story in stories], READER)
+    yield (
+        f"rank(20 stories, {READER!r}): the first and the last",
+        [f"{r.title}: {r.click:.0%} click, {r.dwell:.0%} stay" for r in (ranked[0], ranked[-1])],
+    )
 
 
 def _dwell(folder: Path) -> Iterator[Stop]:
@@ -79,6 +88,14 @@ def _answers(folder: Path) -> Iterator[Stop]:
 
     summary = crawl_demo(folder / "crawl.jsonl")
     yield f"crawl(three local sites, {TARGET!r})", [f"{summary.relevant} of {summary.pages} pages"]
-    answers.build([*forum.generate(), folder / "crawl.jsonl"], folder / "model", lexical_only=True)
-    answer = Model(folder / "model").ask(SHOWCASE_QUESTION)
+    threads = forum.generate()
+    answers.build([*threads, folder / "crawl.jsonl"], folder / "model", lexical_only=True)
+    model = Model(folder / "model")
+    thread = max(threads, key=lambda thread: len(thread.replies))
+    texts = {reply.id: shorten(reply.text, 70) for reply in thread.replies}
+    yield (
+        f"rank_answers({thread.title!r})",
+        [f"{each.score:.2f}  {texts[each.id]}" for each in model.rank_answers(thread)],
+    )
+    answer = model.ask(SHOWCASE_QUESTION)
     yield f"ask({SHOWCASE_QUESTION!r})", [answer.text if answer else "No answer."]

@@ -12,10 +12,10 @@ from trodden.evaluate.ablation import gains_by_signal
 from trodden.evaluate.popular import MostPopular
 from trodden.evaluate.related import RelatedScores, score_related
 from trodden.evaluate.replay import Search, searches_to_replay
-from trodden.evaluate.split import split_log, training_settings
+from trodden.evaluate.split import learn, split_log
 from trodden.logs.read import Logs
 from trodden.logs.settings import parse_settings
-from trodden.model import Model, build, logger
+from trodden.model import Model, logger
 from trodden.search.complete.keystrokes import Typed
 from trodden.text.fold import fold
 
@@ -72,11 +72,11 @@ def evaluate(
         searches = searches_to_replay(split)
         if not trained or not searches:
             raise InputError("The log is too small to learn from one part and replay another.")
-        folder = split.training_log.with_name("model")
-        model = build(split.training_log, folder, progress=progress, **training_settings(settings))
+        progress("Learning from one part")
+        model = learn(split, settings)
         baseline = MostPopular(trained)
 
-        progress("Replaying")
+        progress("Replaying the other")
         systems = {TRODDEN: _trodden(model, personal=True)}
         if any(search.user or search.before for search in searches):
             systems[ANONYMOUS] = _trodden(model, personal=False)

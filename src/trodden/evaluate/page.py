@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
+from trodden.evaluate.cells import cell_text
 from trodden.evaluate.complete import Estimate, Evaluation, Slice
 from trodden.evaluate.tables import Table, summary, tables
 
@@ -39,13 +40,12 @@ def render(result: Evaluation) -> str:
 
 
 def _table(table: Table) -> str:
-    def show(value: str | float) -> str:
-        if isinstance(value, str):
-            return escape(value)
-        return f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
-
     def line(tag: str, cells: Iterable[str | float]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{show(cell)}</{tag}>" for cell in cells) + "</tr>\n"
+        return (
+            "<tr>"
+            + "".join(f"<{tag}>{escape(cell_text(cell))}</{tag}>" for cell in cells)
+            + "</tr>\n"
+        )
 
     rows = "".join(line("td", row) for row in table.rows)
     return f"<table>\n{line('th', table.headers)}{rows}</table>"

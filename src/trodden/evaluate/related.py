@@ -9,11 +9,11 @@ import msgspec
 import numpy as np
 
 from trodden.errors import InputError
-from trodden.evaluate.split import Split, split_log, training_settings
+from trodden.evaluate.split import PERSON, Split, learn, split_log
 from trodden.logs.read import Logs
 from trodden.logs.sessions import SESSION_GAP_MS
 from trodden.logs.settings import parse_settings
-from trodden.model import Model, build, logger
+from trodden.model import Model, logger
 from trodden.search.related.methods import Method
 from trodden.text.fold import fold
 
@@ -21,7 +21,6 @@ K = 10
 MAX_PAIRS = 20_000  # A larger test is sampled.
 FOLDS = 5
 MOST_POPULAR = "most popular, whatever the query"
-_PERSON = 'coalesce("user", session, ip)'
 
 Pair = tuple[str | None, str, str]  # a scope, a query's key and the next query's
 
@@ -45,9 +44,9 @@ def evaluate_related(
     progress("Splitting the log")
     with split_log(logs, settings) as by_time:
         split = hold_out_people(by_time, fold)
-        folder = split.training_log.with_name("model")
-        model = build(split.training_log, folder, progress=progress, **training_settings(settings))
-        progress("Replaying")
+        progress("Learning from one part")
+        model = learn(split, settings)
+        progress("Replaying the other")
         result = score_related(model, split)
     if not result.pairs:
         raise InputError(
@@ -62,10 +61,10 @@ def hold_out_people(split: Split, fold: int) -> Split:
     database = split.database
     database.execute(f"""
         CREATE OR REPLACE TABLE held_out AS
-        SELECT {_PERSON} AS person FROM events WHERE person NOT NULL GROUP BY person
+        SELECT {PERSON} AS person FROM events WHERE person NOT NULL GROUP BY person
         QUALIFY row_number() OVER (ORDER BY min(line)) % {FOLDS} = {fold % FOLDS}
     """)
-    held = f"coalesce({_PERSON} IN (FROM held_out), false)"
+    held = f"coalesce({PERSON} IN (FROM held_out), false)"
     database.execute(f"CREATE OR REPLACE VIEW replayed AS FROM searches WHERE {held}")
     columns = database.read_parquet(str(split.training_log)).columns
     training_log = split.training_log.with_name("other-people.parquet")
@@ -113,8 +112,8 @@ def next_queries(model: Model, split: Split) -> list[Pair]:
     """Different queries that one person searched in a row, and that the model has both seen."""
     rows = split.database.sql(f"""
         SELECT scope, lag(query) OVER visit AS previous, query FROM replayed
-        WHERE {_PERSON} NOT NULL AND (time NOT NULL OR session NOT NULL)
-        WINDOW visit AS (PARTITION BY {_PERSON}, session, scope ORDER BY time, line)
+        WHERE {PERSON} NOT NULL AND (time NOT NULL OR session NOT NULL)
+        WINDOW visit AS (PARTITION BY {PERSON}, session, scope ORDER BY time, line)
         QUALIFY previous <> query
             AND coalesce(epoch_ms(time) - epoch_ms(lag(time) OVER visit), 0) <= {SESSION_GAP_MS}
         ORDER BY line

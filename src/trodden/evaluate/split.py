@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -17,6 +16,7 @@ from trodden.logs.events import EVENT_TYPES, Tally
 from trodden.logs.read import Logs, ReadOptions, find_sources
 from trodden.logs.sessions import SESSION_GAP_MS
 from trodden.logs.settings import Settings
+from trodden.model import Model, build
 
 TRAINING_SHARE = 0.8
 PERSON = 'coalesce("user", session, ip)'
@@ -79,13 +79,14 @@ def split_log(logs: Logs, settings: Settings) -> Iterator[Split]:
         training_log = Path(scratch, "training.parquet")
         columns = ", ".join(f'"{role}"' for role in sorted(roles | {"count"}))
         database.sql(f"SELECT {columns} FROM training_events").write_parquet(str(training_log))
-        yield Split(database, training_log, "at random" if cut is None else f"at {cut} UTC")
+        yield Split(database, training_log, "at random" if cut is None else f"at {cut:%F %T} UTC")
 
 
-def training_settings(settings: Settings) -> dict[str, Any]:
-    """The settings for building from `Split.training_log`, which is already in our own format."""
+def learn(split: Split, settings: Settings) -> Model:
+    """Build a model that lasts as long as the split. Its log is in our own format by now."""
     names = set(settings.__struct_fields__) - set(ReadOptions.__struct_fields__)
-    return {name: getattr(settings, name) for name in names}
+    options = {name: getattr(settings, name) for name in names}
+    return build(split.training_log, split.training_log.with_name("model"), **options)
 
 
 def _load(

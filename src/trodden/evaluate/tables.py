@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from trodden.evaluate.complete import Evaluation, Scores, Slice
+from trodden.evaluate.complete import MOST_POPULAR, TRODDEN, Evaluation, Scores, Slice
+from trodden.evaluate.related import RelatedScores
 
 _SCORES = ("", "MRR@10", "±", "success@1", "success@3", "success@10")
 
@@ -15,7 +16,9 @@ class Table(NamedTuple):
 
 
 def summary(result: Evaluation) -> str:
+    ours, baseline = (result.scores[name].mrr for name in (TRODDEN, MOST_POPULAR))
     return (
+        f"Trodden's MRR@10 is {ours:.3f}, against {baseline:.3f} for most-popular completion.\n"
         f"Learned from {result.trained:,} searches, split {result.split}.\n"
         f"Replayed {result.replayed:,}, each with one random prefix. ± gives a 95% interval."
     )
@@ -29,19 +32,24 @@ def tables(result: Evaluation) -> Iterator[Table]:
     yield Table("Keystrokes saved", ("", "share", "±"), saved)
     gains = sorted(result.signals.items(), key=lambda item: -item[1].value)
     rows = [(name, gain.value, gain.margin) for name, gain in gains]
-    yield Table("What each signal adds", ("", "MRR@10", "±"), rows)
+    if rows:
+        yield Table("What each signal adds", ("", "MRR@10", "±"), rows)
     if result.trails:
         title = f"At the end of {result.trails.searches:,} logged keystroke trails"
         yield Table(title, _SCORES, _score_rows(result.trails.scores))
     if result.related.pairs:
-        yield Table(
-            f"Related searches, on {result.related.pairs:,} pairs of queries searched in a row",
-            ("", "recall@10", "coverage", "mean frequency"),
-            [
-                (name, s.recall_at_10, s.coverage, f"{s.mean_frequency:,.1f}")
-                for name, s in result.related.scores.items()
-            ],
-        )
+        yield related_table(result.related)
+
+
+def related_table(result: RelatedScores) -> Table:
+    return Table(
+        f"Related searches, on {result.pairs:,} pairs of queries searched in a row",
+        ("", "recall@10", "coverage", "mean frequency"),
+        [
+            (name, s.recall_at_10, s.coverage, f"{s.mean_frequency:,.1f}")
+            for name, s in result.scores.items()
+        ],
+    )
 
 
 def _score_rows(scores: dict[str, Scores]) -> list[Sequence[str | float]]:

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 import trodden
-from trodden.cli.options import ModelFolder
-from trodden.cli.output import printable
+from trodden.cli.options import Encoding, Json, ModelFolder
+from trodden.cli.output import print_json, print_note, printable
 
 
 def command(
@@ -11,7 +11,9 @@ def command(
     /,
     *,
     file: Path | None = None,
+    encoding: Encoding = None,
     undo: bool = False,
+    json: Json = False,
 ) -> None:
     """Never show text that holds a phrase. With no phrase, list those that are blocked.
 
@@ -30,10 +32,14 @@ def command(
     if file:
         from trodden.logs.read.files import File
 
-        lines = b"".join(File(file).chunks(None)).decode(errors="replace").splitlines()
+        lines = b"".join(File(file).blocks(encoding)).decode().splitlines()
         given += [line for line in lines if line.strip(" \t,;")]
     blocked = (trodden.unblock if undo else trodden.block)(model, given)
-    if given or file:
+    if json:
+        print_json({"phrases": blocked})
+    elif given or file:
         print(f"Blocked phrases: {len(blocked):,}")
+    elif blocked:
+        print("\n".join(map(printable, blocked)))
     else:
-        print(*map(printable, blocked), sep="\n", end="\n" if blocked else "")
+        print_note("Nothing is blocked.")

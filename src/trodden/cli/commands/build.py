@@ -1,24 +1,19 @@
-from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
-
 import trodden
-from trodden.cli.options import Cluster, Json, LogFiles, LogOptions
-from trodden.cli.output import print_outcome, progress
+from trodden.cli.options import Cluster, Json, LogFiles, LogOptions, ModelOutput, given
+from trodden.cli.output import progress
+from trodden.cli.reports import print_report, search_facts
 
 
 def command(
     logs: LogFiles | None = None,
     /,
     *,
-    output: Annotated[Path, Parameter(name=["-o", "--output"], help="The model folder.")],
+    output: ModelOutput,
     options: LogOptions | None = None,
     cluster: Cluster = None,
     json: Json = False,
 ) -> None:
     """Learn a model from search logs."""
-    settings = (options or LogOptions()).settings()
     with progress() as step:
-        model = trodden.build(logs or (), output, cluster=cluster, progress=step, **settings)
-    print_outcome(f"Built {output}", model.report, json=json)
+        model = trodden.build(logs or (), output, cluster=cluster, progress=step, **given(options))
+    print_report(f"Built {output}", model.report, search_facts(model.report), json=json)

@@ -4,12 +4,14 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from trodden.cli.output import print_report, progress
+from trodden.cli.options import Output
+from trodden.cli.output import print_facts, progress
+from trodden.cli.reports import search_facts
 
 
 def command(
     *,
-    output: Annotated[Path | None, Parameter(name=["-o", "--output"])] = None,
+    output: Annotated[Path | None, Output] = None,
     port: int = 8000,
     serve: Annotated[bool, Parameter(negative="--no-serve")] = True,
 ) -> None:
@@ -26,14 +28,17 @@ def command(
     """
     from trodden import server
     from trodden.demo.tour import run_demo
+    from trodden.server.supervisor import free_address
 
+    if serve:  # Not after a minute of building.
+        free_address("127.0.0.1", port)
     with TemporaryDirectory(prefix="trodden-demo-") as scratch:
         with progress() as step:
             model, stops = run_demo(output or Path(scratch), step)
         print("All data is generated. Everything below is learned from it.\n")
-        print_report(model.report)
+        print_facts(search_facts(model.report))
         for call, results in stops:
             print(f"\n{call}\n  " + "\n  ".join(results))
         if serve:
-            print(f"\nOpen the playground: http://127.0.0.1:{port}/")
+            print("\nThe playground is at the address below. Ctrl-C stops it.", flush=True)
             server.serve(model.folder, port=port)

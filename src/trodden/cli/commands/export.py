@@ -2,10 +2,9 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
 import trodden
-from trodden.cli.options import ModelFolder
+from trodden.cli.options import ModelFolder, Output
+from trodden.cli.output import print_note
 from trodden.errors import InputError
 from trodden.export import Format, export
 
@@ -14,7 +13,7 @@ def command(
     model: ModelFolder,
     /,
     *,
-    output: Annotated[Path | None, Parameter(name=["-o", "--output"])] = None,
+    output: Annotated[Path | None, Output] = None,
     format: Format | None = None,
     scope: str | None = None,
     limit: int | None = None,
@@ -39,4 +38,4 @@ def command(
         raise InputError("Parquet is not text. Name a file with -o.")
     opened = trodden.open(model)
     for path in export(opened, output, format, scope=scope, limit=limit, index=index):
-        print(f"Wrote {path}", file=sys.stderr)
+        print_note(f"Wrote {path}")

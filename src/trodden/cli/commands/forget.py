@@ -1,10 +1,10 @@
 import trodden
-from trodden.cli.options import ModelFolder
-from trodden.cli.output import progress
+from trodden.cli.options import Json, ModelFolder
+from trodden.cli.output import print_json, progress
 
 
-def command(model: ModelFolder, /, *, user: str) -> None:
-    """Remove a person from the retained events and from all that was learned from them.
+def command(model: ModelFolder, /, *, user: str, json: Json = False) -> None:
+    """Remove a person's events, profile and posts from a model.
 
     Parameters
     ----------
@@ -13,4 +13,11 @@ def command(model: ModelFolder, /, *, user: str) -> None:
     """
     with progress() as step:
         parts = trodden.forget(model, user, progress=step)
-    print(f"Removed from: {', '.join(parts)}" if parts else "The model does not know this user.")
+    if json:
+        print_json({"parts": parts})
+    elif parts:
+        print(f"Removed from: {', '.join(parts)}")
+        if {"feed", "answers"} & set(parts):
+            print("Their share of the weights learned from everybody stays until you train afresh.")
+    else:
+        print("The model does not know this user.")

@@ -1,12 +1,11 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from trodden.cli.options import Json, K
-from trodden.cli.output import print_json, printable
-from trodden.cli.relating import Nearness
+from trodden.cli.options import Encoding, Json, K
+from trodden.cli.output import counted, print_json, print_note, printable
+from trodden.cli.related_options import Nearness
 
 
 def command(
@@ -24,7 +23,7 @@ def command(
     among: str | None = None,
     side: str | None = None,
     method: Nearness = "hitting-time",
-    encoding: str | None = None,
+    encoding: Encoding = None,
     json: Json = False,
 ) -> None:
     """List the nodes nearest to a node, in any graph.
@@ -51,8 +50,6 @@ def command(
         The column to take results from, in a bipartite graph. By default, the node's own.
     side
         The column that the node is in, if both have its name.
-    encoding
-        The encoding of a file that is not UTF-8, such as cp1252.
     """
     from trodden.search.related.graph import Graph
     from trodden.search.related.matrices import read_matrix
@@ -71,7 +68,7 @@ def command(
             encoding=encoding,
         )
     for reason, rows in graph.skipped.items():
-        print(f"Skipped {rows:,} rows: {reason}", file=sys.stderr)
+        print_note(f"Skipped {counted(rows, 'row')}: {reason}")
     for node in nodes:
         found = graph.nearest(node, k, method=method, among=among, side=side)
         if json:

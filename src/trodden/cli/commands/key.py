@@ -1,6 +1,6 @@
 import time
 
-from trodden.cli.options import ModelFolder
+from trodden.cli.options import ModelFolder, open_for_one_lookup
 from trodden.errors import InputError
 
 
@@ -15,11 +15,10 @@ def command(model: ModelFolder, scope: str, /, *, days: float | None = None) -> 
         How long the key lasts. [default: as long as the model's secret]
     """
     from trodden.server.keys import make_key
-    from trodden.store.reading import Snapshot
 
     if not scope:
         raise InputError("Name a scope. Searches without one need no key.")
     if days is not None and not 0 < days < 1e6:
         raise InputError(f"--days must be a positive number, not {days}.")
     expires = 0 if days is None else round(time.time() + days * 86400)
-    print(make_key(Snapshot(model).secret, scope, expires))
+    print(make_key(open_for_one_lookup(model).snapshot.secret, scope, expires))

@@ -1,15 +1,9 @@
-from trodden.cli.options import Json, ModelFolder, Scope, open_for_one_lookup
+from trodden.cli.options import Json, ModelFolder, Query, Scope, open_for_one_lookup
 from trodden.cli.output import print_json, printable
 
 
-def command(model: ModelFolder, text: str, /, *, scope: Scope = None, json: Json = False) -> None:
-    """Say whether a query is ambiguous, and list its senses.
-
-    Parameters
-    ----------
-    text
-        A whole query.
-    """
+def command(model: ModelFolder, text: Query, /, *, scope: Scope = None, json: Json = False) -> None:
+    """Say whether a query is ambiguous, and list its senses."""
     text = text.encode(errors="replace").decode()
     found = open_for_one_lookup(model).meanings(text, scope=scope)
     if json:

@@ -1,11 +1,11 @@
-from trodden.cli.options import Json, K, ModelFolder, Scope, open_for_one_lookup
+from trodden.cli.options import Json, K, ModelFolder, Query, Scope, open_for_one_lookup
 from trodden.cli.output import print_suggestions
-from trodden.cli.relating import Ip, Nearness, Segment, User
+from trodden.cli.related_options import Ip, Nearness, Segment, User
 
 
 def command(
     model: ModelFolder,
-    text: str,
+    text: Query,
     /,
     *,
     k: K = 10,
@@ -16,13 +16,7 @@ def command(
     segment: Segment = None,
     json: Json = False,
 ) -> None:
-    """List the pages that people go to for a query.
-
-    Parameters
-    ----------
-    text
-        A whole query.
-    """
+    """List the pages that people go to for a query."""
     found = open_for_one_lookup(model).pages_for(
         text, k, user, method, scope=scope, ip=ip, segment=segment
     )

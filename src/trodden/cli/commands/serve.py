@@ -1,9 +1,8 @@
-from dataclasses import asdict
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from trodden.cli.options import ModelFolder
+from trodden.cli.options import ModelFolder, given
 from trodden.server import serve
 from trodden.server.options import Options
 
@@ -15,4 +14,4 @@ def command(
 
     The admin key, if you want one, is the environment variable TRODDEN_ADMIN_KEY.
     """
-    serve(model, **asdict(options or Options()))
+    serve(model, **given(options))

@@ -1,8 +1,9 @@
 from pathlib import Path
 
+import trodden
 from trodden.cli.options import Json, K, ModelFolder, Scope
 from trodden.cli.output import print_suggestions
-from trodden.cli.relating import Nearness
+from trodden.cli.related_options import Nearness
 
 
 def command(
@@ -26,10 +27,8 @@ def command(
         A list of user ids, or a table with a user column such as the log. Results are chosen from
         these, and named by their ids.
     """
-    from trodden.model import Model
-
     known = None if among is None else _read_users(among)
-    found = Model(model).similar_users(user, k, among=known, method=method, scope=scope)
+    found = trodden.open(model).similar_users(user, k, among=known, method=method, scope=scope)
     print_suggestions(user, found, json=json)
 
 

@@ -1,6 +1,7 @@
 import trodden
-from trodden.cli.options import Cluster, Json, LogFiles, LogOptions, ModelFolder
-from trodden.cli.output import print_outcome, progress
+from trodden.cli.options import Cluster, Json, LogFiles, LogOptions, ModelFolder, given
+from trodden.cli.output import progress
+from trodden.cli.reports import print_report, search_facts
 
 
 def command(
@@ -16,7 +17,8 @@ def command(
 
     The model keeps its settings, except for those given.
     """
-    settings = (options or LogOptions()).settings()
     with progress() as step:
-        updated = trodden.update(model, logs or (), cluster=cluster, progress=step, **settings)
-    print_outcome(f"Updated {model}", updated.report, json=json)
+        updated = trodden.update(
+            model, logs or (), cluster=cluster, progress=step, **given(options)
+        )
+    print_report(f"Updated {model}", updated.report, search_facts(updated.report), json=json)

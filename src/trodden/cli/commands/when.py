@@ -10,7 +10,7 @@ def command(
     /,
     *,
     year: int | None = None,
-    image: Path | None = None,
+    plot: Path | None = None,
     scope: Scope = None,
     json: Json = False,
 ) -> None:
@@ -21,8 +21,8 @@ def command(
     text
         A word or a phrase.
     year
-        The year to show. By default, this one.
-    image
+        The year to show. [default: this one]
+    plot
         Also draw the heat map in this file: SVG, or with the plot extra, PNG or PDF.
     """
     text = text.encode(errors="replace").decode()
@@ -30,8 +30,8 @@ def command(
     from trodden.search.seasons import heat_map
 
     found = season.in_year(year) if season else None
-    if found and image:
-        heat_map.save(found, printable(text), image)
+    if found and plot:
+        heat_map.save(found, printable(text), plot)
     if json:
         print_json({"query": text, "season": found})
     elif found:

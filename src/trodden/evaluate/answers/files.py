@@ -26,9 +26,8 @@ _JUDGMENTS = {
     "grade": Column(pa.string(), ["label", "score", "judgment"], required=True),
 }
 _YAHOO_ROW = re.compile(r"\d{14}\w+\t")
-_QREL = re.compile(
-    r"(\S+) +([1-4])(?:-\w+)? +(\S+)\s*$"
-)  # as in "7 3-Incomplete GHR_0804_Sec1.txt"
+# As in "7 3-Incomplete GHR_0804_Sec1.txt".
+_QREL = re.compile(r"(\S+) +([1-4])(?:-\w+)? +(\S+)\s*$")
 
 
 def read_questions(path: Path) -> list[Question]:

@@ -1,10 +1,8 @@
-import sys
-
 import trodden
 from trodden.answers.prose import legible
 from trodden.answers.shapes import LEXICAL_NOTICE, Asked
 from trodden.cli.options import Json, ModelFolder
-from trodden.cli.output import print_json, printable
+from trodden.cli.output import print_json, print_note, printable
 
 
 def command(
@@ -40,6 +38,6 @@ def command(
         for line in [*answer.text.splitlines(), "", *(f"Source: {s}" for s in answer.sources)]:
             print(printable(line))
     else:
-        print("No answer in the archive matches this question well enough.")
+        print_note("No answer in the archive matches this question well enough.")
     if asked.lexical_only:
-        print(LEXICAL_NOTICE, file=sys.stderr)
+        print_note(LEXICAL_NOTICE)

@@ -1,10 +1,12 @@
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
 import trodden
-from trodden.cli.options import Json
+from trodden.cli.options import Json, Output
 from trodden.cli.output import print_json, print_table
+from trodden.errors import InputError
 
 
 def command(
@@ -14,7 +16,7 @@ def command(
     *,
     judgments: Path | None = None,
     limit: int | None = None,
-    save: Path | None = None,
+    output: Annotated[Path | None, Output] = None,
     json: Json = False,
 ) -> None:
     """Put questions to a model or to any LiveQA server, and give the track's metrics.
@@ -29,19 +31,21 @@ def command(
         Grades from 1 to 4, by question and source. Without them there are no scores.
     limit
         Ask only the first so many.
-    save
+    output
         Write the replies to this table. With its grade column filled in, it serves as judgments.
     """
     from trodden.evaluate.answers import files, polling, track
 
+    if limit is not None and limit < 1:
+        raise InputError(f"--limit must be at least 1, not {limit}.")
     asked = files.read_questions(questions)[:limit]
     grades = files.read_judgments(judgments) if judgments else None
     if system.startswith(("http://", "https://")):
         replies = polling.poll(system, asked)
     else:
         replies = track.ask_model(trodden.open(system), asked)
-    if save:
-        files.save_replies(replies, save)
+    if output:
+        files.save_replies(replies, output)
     result = track.summarise(replies, grades)
     if json:
         print_json(result)

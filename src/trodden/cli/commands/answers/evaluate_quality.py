@@ -1,5 +1,5 @@
 from trodden.cli.archive_options import ArchiveFiles, LearningOptions
-from trodden.cli.options import Json
+from trodden.cli.options import Json, given
 from trodden.cli.output import print_json, print_table, progress
 
 
@@ -13,7 +13,7 @@ def command(
     from trodden.evaluate.answers.quality import ORDERS, evaluate
 
     with progress() as step:
-        groups = evaluate(archives, progress=step, **(options or LearningOptions()).settings())
+        groups = evaluate(archives, progress=step, **given(options))
     if json:
         print_json(groups)
         return

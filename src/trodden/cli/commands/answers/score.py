@@ -1,7 +1,7 @@
 import trodden
-from trodden.cli.archive_options import ArchiveFiles, ArchiveOptions, showing_warnings
-from trodden.cli.options import Json, ModelFolder
-from trodden.cli.output import print_json, printable
+from trodden.cli.archive_options import ArchiveFiles, ArchiveOptions
+from trodden.cli.options import Json, ModelFolder, given
+from trodden.cli.output import print_json, printable, showing
 
 
 def command(
@@ -13,12 +13,10 @@ def command(
     json: Json = False,
 ) -> None:
     """Print each answer's quality, from 0 to 1. Its votes, acceptance and label play no part."""
-    settings = (options or ArchiveOptions()).settings()
-    with showing_warnings():
-        for scored in trodden.open(model).score_archive(archives, **settings):
+    with showing("trodden"):
+        for scored in trodden.open(model).score_archive(archives, **given(options)):
             if json:
                 print_json(scored)
             else:
-                print(
-                    f"{printable(scored.question)}\t{printable(scored.answer)}\t{scored.score:.4f}"
-                )
+                ids = map(printable, (scored.question, scored.answer))
+                print(*ids, f"{scored.score:.4f}", sep="\t")

@@ -4,7 +4,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from trodden.cli.options import Json
-from trodden.cli.output import print_json, printable
+from trodden.cli.output import counted, print_json, printable
 from trodden.crawl.item import Item, Syntax
 from trodden.errors import InputError
 
@@ -51,7 +51,7 @@ def command(
             print_json({"file": name, **verdict, "items": items})
         else:
             note = "" if judge is None else ", relevant" if judge(items) else ", not relevant"
-            print(printable(f"{name}: {len(items)} item{'' if len(items) == 1 else 's'}{note}"))
+            print(printable(f"{name}: {counted(len(items), 'item')}{note}"))
             for item in items:
                 print("\n".join(map(printable, _outline(item, f"  {item.syntax}: "))))
     if refused:

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from trodden.cli.options import Json
-from trodden.cli.output import print_json, printable, progress
+from trodden.cli.options import Cluster, Json, Output, given
+from trodden.cli.output import counted, print_facts, print_json, progress
+from trodden.cli.reports import Facts
 from trodden.crawl.live.options import Options
 from trodden.crawl.policy import Policy
 from trodden.errors import InputError
@@ -22,9 +23,9 @@ def command(
     /,
     *,
     target: list[str],
-    output: Annotated[Path, Parameter(name=["-o", "--output"])] = Path("crawl.jsonl"),
+    output: Annotated[Path, Output] = Path("crawl.jsonl"),
     warc: Path | None = None,
-    cluster: str | None = None,
+    cluster: Cluster = None,
     options: Annotated[Options | None, Parameter(name="*")] = None,
     policy: Annotated[Policy | None, Parameter(name="*")] = None,
     json: Json = False,
@@ -41,8 +42,6 @@ def command(
         The JSON Lines file that gets a record for each page.
     warc
         Also keep the responses in this .warc.gz file.
-    cluster
-        The address of a Dask scheduler, or "local". Each host goes to one worker.
     """
     from trodden.crawl.live.runner import run
 
@@ -54,7 +53,6 @@ def command(
             shown = time.monotonic()
             step(f"{_harvest(summary)}, {summary.queued:,} queued")
 
-    settings = asdict(options or Options())
     with progress() as step:
         summary = run(
             seeds,
@@ -64,21 +62,28 @@ def command(
             cluster=cluster,
             policy=policy,
             progress=show,
-            **settings,
+            **given(options),
         )
     if not summary.pages:
-        raise InputError(printable(f"No seed could be fetched: {'; '.join(summary.skipped)}."))
+        raise InputError(f"No seed could be fetched: {'; '.join(summary.skipped)}.")
     if json:
         print_json(asdict(summary) | {"harvest_rate": summary.harvest_rate})
-        return
-    print(f"Crawled   {_harvest(summary)}, in {output}")
+    else:
+        print_facts(_facts(summary, output))
+
+
+def _facts(summary: "Summary", output: Path) -> Facts:
+    yield "Crawled", f"{_harvest(summary)}, in {output}"
     if summary.resumed:
-        print(f"Resumed   after {summary.resumed:,} pages")
+        yield "Resumed", f"after {counted(summary.resumed, 'page')}"
     for reason, count in sorted(summary.skipped.items(), key=lambda pair: -pair[1]):
-        print(f"Skipped   {count:,} URLs: {printable(reason)}")
+        yield "Skipped", f"{counted(count, 'URL')}: {reason}"
     if summary.queued:
-        print(f"Queued    {summary.queued:,} URLs. Run again with a larger --budget to carry on.")
+        yield "Queued", f"{counted(summary.queued, 'URL')}. To go on, raise --budget and run again."
+    if not summary.relevant:
+        yield "Missed", "No page met --target. Each record's `items` shows the types on its page."
 
 
 def _harvest(summary: "Summary") -> str:
-    return f"{summary.pages:,} pages, {summary.relevant:,} relevant ({summary.harvest_rate:.1%})"
+    pages = counted(summary.pages, "page")
+    return f"{pages}, {summary.relevant:,} relevant ({summary.harvest_rate:.1%})"

@@ -24,7 +24,7 @@ def command(
     ad
         The text of the ad or teaser that leads to it.
     threshold
-        Seconds. By default, those given in training.
+        The seconds of dwell that make a long read. [default: as in training]
     plot
         An image file for a bar chart.
     """

@@ -26,7 +26,7 @@ def command(
     ad
         The text of the ad or teaser that leads to them.
     threshold
-        Seconds. By default, those given in training.
+        The seconds of dwell that make a long read. [default: as in training]
     plot
         An image file for the survival curves of the first ten pages.
     """

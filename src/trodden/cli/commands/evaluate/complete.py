@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from trodden.cli.options import Json, LogFiles, LogOptions
+from trodden.cli.options import Json, LogFiles, LogOptions, given
 from trodden.cli.output import print_json, print_table, progress
 
 
@@ -25,7 +25,7 @@ def command(
     from trodden.export.tables import writing
 
     with progress() as step:
-        result = evaluate(logs, progress=step, **(options or LogOptions()).settings())
+        result = evaluate(logs, progress=step, **given(options))
     if json:
         print_json(result)
     else:

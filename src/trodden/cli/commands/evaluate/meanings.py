@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import trodden
-from trodden.cli.options import Json, ModelFolder, Scope, parse_columns
+from trodden.cli.options import Json, ModelFolder, Scope, TableOptions, given
 from trodden.cli.output import print_json, print_table
 
 
@@ -11,8 +11,7 @@ def command(
     /,
     *,
     scope: Scope = None,
-    column: list[str] | None = None,
-    encoding: str | None = None,
+    options: TableOptions | None = None,
     json: Json = False,
 ) -> None:
     """Score a model's meanings against queries that you have marked ambiguous or not.
@@ -21,16 +20,12 @@ def command(
     ----------
     labels
         A table with the columns query and ambiguous (yes or no).
-    column
-        ROLE=NAME, for a header that is not recognised. Repeatable.
-    encoding
-        Of the labels, if it is not UTF-8.
     """
     from trodden.evaluate.meanings import evaluate, read_labels
     from trodden.logs.read import ReadOptions
 
-    options = ReadOptions(columns=parse_columns(column), encoding=encoding)
-    result = evaluate(trodden.open(model), read_labels(labels, options), scope)
+    reading = ReadOptions(**given(options))
+    result = evaluate(trodden.open(model), read_labels(labels, reading), scope)
     if json:
         print_json(result)
         return

@@ -1,8 +1,7 @@
 from pathlib import Path
-from typing import Literal
 
 import trodden
-from trodden.cli.options import Json, ModelFolder, Scope, parse_columns
+from trodden.cli.options import Json, ModelFolder, Scope, TableOptions, given
 from trodden.cli.output import print_json, print_table
 
 
@@ -12,9 +11,7 @@ def command(
     /,
     *,
     scope: Scope = None,
-    column: list[str] | None = None,
-    date_order: Literal["dmy", "mdy"] | None = None,
-    encoding: str | None = None,
+    options: TableOptions | None = None,
     json: Json = False,
 ) -> None:
     """Score a model's seasons against the days on which you know terms to peak.
@@ -23,18 +20,12 @@ def command(
     ----------
     labels
         A table with the columns term, start and perhaps end. A term without a date has no season.
-    column
-        ROLE=NAME, for a header that is not recognised. Repeatable.
-    date_order
-        How to read 01/02/2026, if no date in the file settles it.
-    encoding
-        Of the labels, if it is not UTF-8.
     """
     from trodden.evaluate.seasons import evaluate, read_labels
     from trodden.logs.read import ReadOptions
 
-    options = ReadOptions(columns=parse_columns(column), date_order=date_order, encoding=encoding)
-    result = evaluate(trodden.open(model), read_labels(labels, options), scope)
+    reading = ReadOptions(**given(options))
+    result = evaluate(trodden.open(model), read_labels(labels, reading), scope)
     if json:
         print_json(result)
         return

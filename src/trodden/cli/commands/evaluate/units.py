@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import trodden
-from trodden.cli.options import Json, ModelFolder, Scope
+from trodden.cli.options import Encoding, Json, ModelFolder, Scope
 from trodden.cli.output import print_json, print_table
 
 
@@ -11,7 +11,7 @@ def command(
     /,
     *,
     scope: Scope = None,
-    encoding: str | None = None,
+    encoding: Encoding = None,
     json: Json = False,
 ) -> None:
     """Score a model's units against your own segmentations.
@@ -20,8 +20,6 @@ def command(
     ----------
     labels
         One query a line, with a bar between its units.
-    encoding
-        Of the labels, if it is not UTF-8.
     """
     from trodden.evaluate.units import evaluate, read_labels
 

@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
 from trodden.cli.feed_options import Events, FeedOptions, Threshold
-from trodden.cli.options import Json
+from trodden.cli.options import Json, given
 from trodden.cli.output import print_json, print_table, progress
 
 if TYPE_CHECKING:
@@ -30,9 +30,13 @@ def command(
     from trodden.feed import evaluate
 
     with progress() as step:
-        settings = (options or FeedOptions()).settings()
         result = evaluate(
-            events, holdout=holdout, steps=steps, threshold=threshold, progress=step, **settings
+            events,
+            holdout=holdout,
+            steps=steps,
+            threshold=threshold,
+            progress=step,
+            **given(options),
         )
     if json:
         print_json(result)

@@ -1,8 +1,6 @@
-import sys
-
 from trodden.cli.feed_options import Recent, User
 from trodden.cli.options import Json, K, ModelFolder, open_for_one_lookup
-from trodden.cli.output import print_json, print_table
+from trodden.cli.output import print_json, print_note, print_table
 
 
 def command(
@@ -19,7 +17,7 @@ def command(
     if json:
         print_json(profile)
     elif not profile.interests:
-        print("The model knows no click of this reader on an item with phrases.", file=sys.stderr)
+        print_note("The model knows no click of this user on an item with phrases.")
     else:
         print_table(("Interest", "Weight"), [(i.text, i.weight) for i in profile.interests])
         related = [(i.text, i.weight, i.via) for i in profile.related]

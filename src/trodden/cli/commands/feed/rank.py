@@ -1,11 +1,10 @@
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from trodden.cli.feed_options import Recent, Threshold, User, VisitOptions
-from trodden.cli.options import Json, ModelFolder, open_for_one_lookup
+from trodden.cli.options import Json, ModelFolder, given, open_for_one_lookup
 from trodden.cli.output import print_json, print_table
 from trodden.errors import InputError
 
@@ -31,32 +30,22 @@ def command(
     pages
         The pages that they lead to, as for `dwell train`, by url or else by item.
     """
-    opened, given = open_for_one_lookup(model), list[Any]({"item": item} for item in items)
+    opened, offered = open_for_one_lookup(model), list[Any]({"item": item} for item in items)
     if candidates:
         from trodden.feed.read.items import read_candidates
 
-        given += read_candidates(candidates)
-    if not given:
+        offered += read_candidates(candidates)
+    if not offered:
         raise InputError("Name the items to rank, or give a table of them with --candidates.")
     if pages:
         from trodden.feed.dwell.reading import add_pages
 
-        add_pages(given, pages)
-    settings = asdict(visit or VisitOptions())
-    ranked = opened.rank(given, user, threshold=threshold, recent=recent or (), **settings)
+        add_pages(offered, pages)
+    ranked = opened.rank(offered, user, threshold=threshold, recent=recent or (), **given(visit))
     if json:
         print_json({"items": ranked})
         return
     print_table(
         ("Item", "Score", "Bid", "P(click)", f"P(dwell > {threshold:g} s)"),
-        [
-            (
-                f"{r.item} {r.title}",
-                f"{r.score:.3g}",
-                r.bid,
-                r.click,
-                "" if r.dwell is None else r.dwell,
-            )
-            for r in ranked
-        ],
+        [(f"{r.item} {r.title}", f"{r.score:.3g}", r.bid, r.click, r.dwell) for r in ranked],
     )

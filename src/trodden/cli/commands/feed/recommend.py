@@ -1,8 +1,6 @@
-from dataclasses import asdict
-
 from trodden.cli.feed_options import Recent, User, VisitOptions
-from trodden.cli.options import Json, K, ModelFolder, open_for_one_lookup
-from trodden.cli.output import print_json, printable
+from trodden.cli.options import Json, K, ModelFolder, given, open_for_one_lookup
+from trodden.cli.output import print_json, print_note, printable
 
 
 def command(
@@ -15,11 +13,15 @@ def command(
     visit: VisitOptions | None = None,
     json: Json = False,
 ) -> None:
-    """List the unread items that a user is likeliest to click next, or else what is popular."""
-    settings = asdict(visit or VisitOptions())
-    found = open_for_one_lookup(model).recommend(user, k, recent=recent or (), **settings)
+    """List the unread items that a user is likeliest to click next.
+
+    A user whom the model does not know gets what is popular now.
+    """
+    found = open_for_one_lookup(model).recommend(user, k, recent=recent or (), **given(visit))
     if json:
         print_json({"items": found})
         return
+    if not found:
+        print_note("Nothing to recommend.")
     for each in found:
         print(f"{printable(each.item)}\t{printable(each.title)}".rstrip())

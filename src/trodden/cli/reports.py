@@ -1,0 +1,84 @@
+"""What a build did with its input, for each part of a model."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from trodden.cli.output import counted, print_facts, print_json, printable
+
+if TYPE_CHECKING:
+    from trodden.answers.shapes import Report as AnswersReport
+    from trodden.feed.dwell.predictor import Report as DwellReport
+    from trodden.feed.state import Report as FeedReport
+    from trodden.search.report import Report as SearchReport
+
+Facts = Iterator[tuple[str, str]]  # a label and a line
+
+
+def print_report(title: str, report: object, facts: Facts, *, json: bool = False) -> None:
+    if json:
+        print_json(report)
+        return
+    seconds = getattr(report, "seconds", None)
+    print(printable(f"{title} in {seconds:.1f} s" if seconds else title), end="\n\n")
+    print_facts(facts)
+    if advice := getattr(report, "advice", None):
+        print(f"\n{advice}")
+
+
+def search_facts(report: "SearchReport") -> Facts:
+    yield from _reading(counted(report.rows, "row"), report.notes, report.skipped)
+    for rule, count in report.cleaned.items():
+        yield "Cleaned", f"{counted(count, 'search', 'searches')}: {rule}"
+    searches = counted(report.searches, "search", "searches")
+    yield "Found", f"{searches} for {counted(report.queries, 'query', 'queries')}"
+    for rule, count in report.withheld.items():
+        yield "Withheld", f"{counted(count, 'query', 'queries')}: {rule}"
+    people = counted(report.min_users, "person", "people")
+    yield "Kept", f"{counted(report.shown, 'query', 'queries')}, each from at least {people}"
+    if report.scopes:
+        yield "Scopes", f"{report.scopes:,}: pass a scope with each look-up"
+    yield "Features", ", ".join(report.features)
+    yield from _locked(report.locked)
+
+
+def feed_facts(report: "FeedReport") -> Facts:
+    yield from _reading(counted(report.rows, "row"), report.notes, report.skipped)
+    events = f"{counted(report.events, 'event')}, {report.clicks:,} of them clicks"
+    yield "Learned", f"{events}, in {counted(report.passes, 'pass', 'passes')}"
+    items = f"{counted(report.items, 'item')} ({report.shown_items:,} may be shown)"
+    yield "Model", f"{counted(report.users, 'user')}, {items}, {counted(report.phrases, 'phrase')}"
+    yield from _locked(report.locked)
+    if report.bytes_per_row is not None:
+        moved = f"{report.bytes_per_row:.0f} bytes moved for each event and pass"
+        yield "Cluster", f"{moved}, {report.recoveries} recoveries"
+
+
+def dwell_facts(report: "DwellReport") -> Facts:
+    yield from _reading(f"{report.views:,} views of {report.pages:,} pages", [], report.skipped)
+    yield "Quality", f"concordance {report.concordance:.3f} on held-out pages (0.5 is chance)"
+
+
+def answers_facts(report: "AnswersReport") -> Facts:
+    from trodden.answers.shapes import LEXICAL_NOTICE
+
+    read = f"{counted(report.questions, 'question')} with {counted(report.answers, 'answer')}"
+    yield from _reading(read, report.notes, report.skipped, "record")
+    lessons = ", ".join(f"{kind} ({count:,} answers)" for kind, count in report.trained_on.items())
+    default = "the default score, for want of enough labels, accepted answers or votes"
+    yield "Quality", f"learned from {lessons}" if lessons else default
+    for flag, count in report.flagged.items():
+        yield "Filtered", f"{counted(count, 'answer')}: {flag}"
+    yield "Kept", f"{counted(report.answerable, 'question')} with an answer that is fit to give"
+    if report.categories:
+        yield "Learned", counted(len(report.categories), "category", "categories")
+    yield "Encoder", report.encoder or LEXICAL_NOTICE
+
+
+def _reading(read: str, notes: list[str], skipped: Mapping[str, int], unit: str = "row") -> Facts:
+    yield "Read", read
+    yield from (("", note) for note in notes)
+    yield from (("Skipped", f"{counted(n, unit)}: {reason}") for reason, n in skipped.items())
+
+
+def _locked(locked: Mapping[str, str]) -> Facts:
+    return (("Locked", f"{name} needs {needs}") for name, needs in locked.items())
