@@ -132,13 +132,12 @@ def test_lift(model):
     index = model.search_index
     seasons = Seasons.of(index.arrays("seasons"))
 
-    def on(query, day, seasons=seasons):
+    def on(query, day):
         return lift(seasons, index.find(query, None), (day - date(1970, 1, 1)).days)
 
     lifts = [on("lamb", date(2027, 3, day)) for day in (1, 16, 22, 28)]
     assert lifts == sorted(lifts) and lifts[0] < 1 < lifts[1] < 16 == lifts[-1]
     assert on("cat", date(2027, 3, 28)) == on("easter island", date(2027, 3, 28)) == 1
-    assert on("lamb", date(2027, 3, 28), Seasons.none()) == 1
     assert all(0.25 <= on("lamb", day) <= 16 for day in (date.min, date.max))
 
 

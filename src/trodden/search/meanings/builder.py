@@ -3,7 +3,7 @@
 import msgspec
 import numpy as np
 
-from trodden.arrays import Arrays, Ints
+from trodden.arrays import Arrays, Ints, starts_of
 from trodden.logs.log import Log
 from trodden.search.features import Feature
 from trodden.search.meanings.association import associated
@@ -13,7 +13,7 @@ from trodden.search.meanings.families import content_words, find_families
 from trodden.search.meanings.knowledge import Knowledge
 from trodden.search.meanings.sense import Meanings, Sense, clue, label_of, stems
 from trodden.search.meanings.senses import Judge
-from trodden.search.units.phrases import distinct, firsts_of
+from trodden.search.units.lists import distinct
 
 MAX_QUERIES = 10  # listed for a sense
 
@@ -57,9 +57,9 @@ def compile_meanings(log: Log, built: dict[str, Arrays]) -> Arrays:
         "first_byte": _spread(list(senses), list(map(len, records)), shown),
         "first_sense": _spread(list(ambiguous), list(map(len, ambiguous.values())), shown),
         "shares": np.array([share for _, share in groups], np.float32),
-        "first_member": firsts_of(np.array([len(ids) for ids, _ in groups], int)).astype(np.int32),
+        "first_member": starts_of(np.array([len(ids) for ids, _ in groups], int)).astype(np.int32),
         "members": np.array([member for ids, _ in groups for member in ids], np.int32),
-        "first_clue": firsts_of(np.array(list(map(len, clues)), int)),
+        "first_clue": starts_of(np.fromiter(map(len, clues), int)),
         "clues": np.array([each for some in clues for each in some], np.uint64),
     }
 
@@ -68,7 +68,7 @@ def _spread(queries: list[int], sizes: list[int], shown: int) -> Ints:
     """Where each shown query's stretch begins, given the sizes of those that have one."""
     by_query = np.zeros(shown, np.int64)
     by_query[queries] = sizes
-    return firsts_of(by_query).astype(np.int32)
+    return starts_of(by_query).astype(np.int32)
 
 
 def _add_types(pipeline: str, senses: dict[int, list[Sense]]) -> None:

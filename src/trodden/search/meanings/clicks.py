@@ -6,14 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trodden.arrays import Floats, Ints
+from trodden.arrays import Floats, Ints, starts_of
 from trodden.logs.log import Log
 from trodden.logs.people import NOBODY
 from trodden.search.meanings.compare import Clicks, claim, compare
 from trodden.search.meanings.families import Families
-from trodden.search.units.phrases import Lists, distinct, firsts_of, sum_by
+from trodden.search.units.lists import Lists, distinct, pair, sum_by
 
 MAX_NAMED_PAGES = 100_000
+MOST_PAGE_OVERLAP, MOST_SITE_OVERLAP = 0.15, 0.3  # See `Level`.
 
 _CLICKERS = f"""
     SELECT query, page, sum(people)::BIGINT AS people FROM (
@@ -51,7 +52,7 @@ class ClickEvidence:
         """The pages that at least so many people clicked."""
         if self.pages is None or self.names is None:
             return []
-        at = slice(*self.pages.firsts[query : query + 2])
+        at = slice(*self.pages.starts[query : query + 2])
         pages = self.pages.places[at][self.pages.people[at] >= least]
         return list(self.names.take(pages[pages < len(self.names)]).to_pylist())
 
@@ -85,18 +86,18 @@ def weigh_clicks(log: Log, families: Families) -> ClickEvidence:
     usual = np.clip(0.04 * heads, 4, 10)[page_scope]
     weights = np.sqrt(usual / np.maximum(_families_with(pages, members)[0], usual))
     found.likeness, *level = compare(members, pages, weights, True)
-    found.levels.append(Level(0.12, *level))
+    found.levels.append(Level(MOST_PAGE_OVERLAP, *level))
     found.claimed, found.sure_claimed = claim(families.heads, members, pages, weights)
 
     named = page < len(found.names)
     query, page, people = query[named], page[named], people[named]
-    scope = log.queries.scope.astype(np.int64)
+    scope = log.queries.scope
     for pattern in _PLACES:
         place = pc.struct_field(pc.extract_regex(found.names, pattern), "place")
         number = place.dictionary_encode().indices.fill_null(-1).to_numpy()[page]
         known = number >= 0
         if known.any():
-            keys, number = np.unique(scope[query[known]] << 32 | number[known], return_inverse=True)
+            keys, number = np.unique(pair(scope[query[known]], number[known]), return_inverse=True)
             places = _gather(query[known], number, people[known], log.queries.shown)
             # A site or section says less the more subjects it serves, and in the end nothing.
             _, served = _families_with(places, members)
@@ -106,25 +107,25 @@ def weigh_clicks(log: Log, families: Families) -> ClickEvidence:
             weights = np.select([is_all | (spread > 0.4), spread > 0.03], [0.0, 0.4], 1.0)
             likeness, *level = compare(members, places, weights, False)
             np.maximum(found.likeness, likeness, out=found.likeness)
-            found.levels.append(Level(0.3, *level))
+            found.levels.append(Level(MOST_SITE_OVERLAP, *level))
     return found
 
 
 def _gather(query: Ints, place: Ints, people: Floats, queries: int) -> Clicks:
-    pairs, pair = np.unique(query << 32 | place, return_inverse=True)
-    firsts = firsts_of(np.bincount(pairs >> 32, minlength=queries))
-    return Clicks(firsts, pairs.astype(np.int32), sum_by(pair, people))
+    pairs, number = np.unique(pair(query, place), return_inverse=True)
+    starts = starts_of(np.bincount(pairs >> 32, minlength=queries))
+    return Clicks(starts, pairs.astype(np.int32), sum_by(number, people))
 
 
 def _families_with(clicks: Clicks, members: Ints) -> tuple[Ints, Floats]:
     """For each place: in how many families a member leads there, and their summed shares of it."""
     family, seat = np.nonzero(members >= 0)
-    rows = Lists(clicks.firsts, np.arange(len(clicks.places))).take(members[family, seat])
+    rows = Lists(clicks.starts, np.arange(len(clicks.places))).take(members[family, seat])
     family, places, people = (
         family[rows.owners()],
         clicks.places[rows.values],
         clicks.people[rows.values],
     )
-    visited, size = distinct(family << 32 | places).astype(np.int32), clicks.places.max() + 1
+    visited, size = distinct(pair(family, places)).astype(np.int32), clicks.places.max() + 1
     shares = people / sum_by(family, people)[family]
     return np.bincount(visited, minlength=size), sum_by(places, shares, size).round(6)

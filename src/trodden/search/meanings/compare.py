@@ -11,7 +11,7 @@ from trodden.jit import kernel
 class Clicks(NamedTuple):
     """For each query, the places clicked and the people who clicked each."""
 
-    firsts: Ints
+    starts: Ints
     places: Ints
     people: Floats
 
@@ -27,7 +27,7 @@ def compare(
     is matched with itself, which keeps the cosine fair to members with few clicks.
     """
     families, seats = members.shape
-    firsts, places, people = clicks
+    starts, places, people = clicks
     likeness = np.zeros((families, seats, seats), np.float32)
     matches = np.zeros((families, seats, seats), np.float32)
     totals = np.zeros((families, seats), np.float32)
@@ -38,7 +38,7 @@ def compare(
             if query < 0:
                 break
             mass[a] = square = others = 0.0
-            for i in range(firsts[query], firsts[query + 1]):
+            for i in range(starts[query], starts[query + 1]):
                 weight = weights[places[i]]
                 at_place[places[i]] = people[i]
                 mass[a] += people[i] * (weight if rescale else 1.0)
@@ -49,7 +49,7 @@ def compare(
             norm[a] = max(others, square / 4) ** 0.5
             for b in range(a):
                 common = product = 0.0
-                for i in range(firsts[members[family, b]], firsts[members[family, b] + 1]):
+                for i in range(starts[members[family, b]], starts[members[family, b] + 1]):
                     ours, weight = at_place[places[i]], weights[places[i]]
                     if ours and weight:
                         common += weight * min(ours / mass[a], people[i] / mass[b])
@@ -58,7 +58,7 @@ def compare(
                     cosine = min(product / norm[a] / norm[b], 1.0) if rescale else 0.0
                     likeness[family, a, b] = likeness[family, b, a] = max(common, cosine)
                     matches[family, a, b] = matches[family, b, a] = product
-            for i in range(firsts[query], firsts[query + 1]):
+            for i in range(starts[query], starts[query + 1]):
                 at_place[places[i]] = 0
     return likeness, totals, matches
 
@@ -69,18 +69,18 @@ def claim(heads: Ints, members: Ints, clicks: Clicks, weights: Floats) -> tuple[
 
     Returns the head's clicks by seat: in all, and on the one most clicked page.
     """
-    firsts, places, people = clicks
+    starts, places, people = clicks
     claimed, sure = np.zeros(members.shape, np.float32), np.zeros(members.shape, np.float32)
     most, winner = np.zeros(len(weights)), np.zeros(len(weights), np.int64)
     for family in range(len(heads)):
-        own = range(firsts[heads[family]], firsts[heads[family] + 1])
+        own = range(starts[heads[family]], starts[heads[family] + 1])
         for i in own:
             most[places[i]] = 0
         for seat in range(members.shape[1]):
             query = members[family, seat]
             if query < 0:
                 break
-            for i in range(firsts[query], firsts[query + 1]):
+            for i in range(starts[query], starts[query + 1]):
                 if people[i] > most[places[i]]:
                     most[places[i]], winner[places[i]] = people[i], seat
         for i in own:

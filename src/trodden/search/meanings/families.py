@@ -7,7 +7,8 @@ import pyarrow as pa
 
 from trodden.arrays import Arrays, Bools, Ints
 from trodden.logs.log import Log
-from trodden.search.units.phrases import Lists, distinct
+from trodden.search.units.builder import held_phrases
+from trodden.search.units.lists import Lists, distinct, pair
 from trodden.search.units.words import FACET, FUNCTION, NUMBER
 
 MAX_HEADS = 20_000
@@ -45,7 +46,7 @@ def find_families(log: Log, units: Arrays, content: Lists) -> Families:
         by=("head", "member"),
         extensions=pa.table({"head": head, "member": member}),
     )
-    at = np.searchsorted(_pair(head, member), _pair(counts["head"], counts["member"]))
+    at = np.searchsorted(pair(head, member), pair(counts["head"], counts["member"]))
     refiners, firsts = np.zeros((2, len(head)), np.int64)
     refiners[at], firsts[at] = counts["people"], counts["firsts"]
 
@@ -67,20 +68,17 @@ def find_families(log: Log, units: Arrays, content: Lists) -> Families:
     return Families(heads, members, refined, table(firsts, 0), words, words[..., 0] < 0, is_generic)
 
 
-def _pair(a: Ints, b: Ints) -> Ints:
-    return a.astype(np.int64) << 32 | b
-
-
 def _extensions(log: Log, units: Arrays, content: Lists) -> tuple[Ints, Ints]:
     """Every head and member, sorted."""
-    shown, whole, firsts = log.queries.shown, units["_whole"], units["_first_held"]
-    heads = np.flatnonzero((whole >= 0) & (np.diff(content.firsts) > 0))[::-1]
+    whole, held = units["_whole"], held_phrases(units).first(log.queries.shown)
+    heads = np.flatnonzero((whole >= 0) & (content.sizes() > 0))[::-1]
     head_of = np.full(len(units["people"]), -1, np.int32)
     head_of[whole[heads]] = heads  # Of two that differ in punctuation, the more popular.
-    held = Lists(firsts[: shown + 1], units["_held"][: firsts[shown]])
+    is_head = head_of >= 0
+    held = held.where(is_head[held.values])
     member = held.owners()
-    extends = (head_of[held.values] >= 0) & (held.values != whole[member])
-    pairs = distinct(_pair(head_of[held.values[extends]], member[extends]))
+    extends = held.values != whole[member]
+    pairs = distinct(pair(head_of[held.values[extends]], member[extends]))
     return (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
 
 
@@ -88,8 +86,8 @@ def _added_words(heads: Ints, members: Ints, content: Lists, units: Arrays) -> I
     family, seat = np.nonzero(members >= 0)
     theirs, own = content.take(members[family, seat]), content.take(heads)
     owner = theirs.owners()
-    taken = np.sort(np.append(_pair(own.owners(), own.values), np.iinfo(np.int64).max))
-    offered = _pair(family[owner], theirs.values)
+    taken = np.sort(np.append(pair(own.owners(), own.values), np.iinfo(np.int64).max))
+    offered = pair(family[owner], theirs.values)
     is_new = taken[np.searchsorted(taken, offered)] != offered
     keep = is_new & (units["_kinds"][theirs.values] & (FACET | NUMBER) == 0)
     owner, word = owner[keep], theirs.values[keep]
@@ -104,14 +102,13 @@ def _added_words(heads: Ints, members: Ints, content: Lists, units: Arrays) -> I
 def _are_generic(words: Ints, counts: Bools) -> Bools:
     """`counts` marks the seats from which to learn."""
     family, seat, rank = np.nonzero(counts[..., None] & (words >= 0))
-    uses = distinct(_pair(family, words[family, seat, rank])).astype(np.int32)
+    uses = distinct(pair(family, words[family, seat, rank])).astype(np.int32)
     heads_with = np.bincount(uses, minlength=words.max(initial=0) + 1)
     many = np.clip(0.08 * counts.any(axis=1).sum(), 4, 50)
     return ((heads_with[words] >= many) | (words < 0)).all(axis=2)  # type: ignore[no-any-return]
 
 
 def content_words(log: Log, units: Arrays) -> Lists:
-    firsts = units["_first_held"][: log.queries.shown + 1]
-    held = Lists(firsts, units["_held"][: firsts[-1]])
+    held = held_phrases(units).first(log.queries.shown)
     is_content = (units["_lengths"] == 1) & (units["_kinds"] & FUNCTION == 0)
     return held.where(is_content[held.values])

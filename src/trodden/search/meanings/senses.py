@@ -122,17 +122,21 @@ class Judge:
         return group.is_named or any(a.isdisjoint(b) for a, b in combinations(words, 2))
 
     def _differ(self, family: int, one: Group, other: Group) -> bool:
-        """Whether they share far fewer clicks than one sense would, at the coarsest grain."""
+        """Whether they share far fewer clicks than one sense would, at the coarsest grain.
+
+        If the clicks are too few to show that, and do not speak against it, the words decide.
+        """
         if one.is_named and other.is_named:
             return True
+        may_differ = True
         for level in reversed(self._clicks.levels):
             ours, theirs = (float(level.totals[family, g.seats].sum()) for g in (one, other))
             matches = level.matches[family]
             within = sum(matches[g.seats][:, g.seats].sum() for g in (one, other))
             pairs = max(ours * (ours - 1), 0) + max(theirs * (theirs - 1), 0)
             expected = ours * theirs * min(within / pairs, 1) if pairs else 0
+            apart = matches[one.seats][:, other.seats].sum() <= level.most_overlap * expected
             if expected >= ENOUGH_MISSES:
-                return bool(
-                    matches[one.seats][:, other.seats].sum() < level.most_overlap * expected
-                )
-        return False
+                return bool(apart)
+            may_differ &= apart
+        return may_differ and any(self._is_a_subject(family, g) for g in (one, other))

@@ -15,7 +15,7 @@ from trodden.logs.read.options import ReadOptions
 from trodden.logs.read.tables import Column, read_table
 from trodden.logs.settings import Settings
 from trodden.search.meanings.sense import stems
-from trodden.search.units.outside import evidence_files
+from trodden.search.units.outside import QUALIFIER, evidence_files
 from trodden.text.fold import fold
 
 MAX_PAGE_BYTES = 64 << 20  # of XML between two pages' ends
@@ -33,7 +33,6 @@ _DISAMBIGUATION = re.compile(
 )
 _LINK = re.compile(r"\[\[([^\[\]|#]+)[^\[\]]*\]\]")
 _MARKUP = re.compile(r"''+|[\[\]{}|*=]|<[^<>]*>")
-_QUALIFIER = re.compile(r"\s\([^()]*\)$")
 
 
 class Article(NamedTuple):
@@ -86,7 +85,7 @@ def _from_table(
 
 def _from_dump(path: Path, wanted: Container[str]) -> Iterator[tuple[str, str, str]]:
     for title, text in _pages(path):
-        key = fold(_QUALIFIER.sub("", title))
+        key = fold(QUALIFIER.sub("", title))
         if key in wanted and _DISAMBIGUATION.search(text):
             yield from ((key, *entry) for entry in _entries(key, text))
 

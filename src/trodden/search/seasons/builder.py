@@ -5,7 +5,7 @@ import numpy as np
 from trodden.arrays import Arrays, Bools, Floats, Ints
 from trodden.logs.log import Log
 from trodden.search.features import Feature
-from trodden.search.seasons.counting import count_uses, count_visitors
+from trodden.search.seasons.counting import DAY_MS, count_uses, count_visitors
 from trodden.search.seasons.feasts import (
     HOLIDAY_BY_NAME,
     HOLIDAYS,
@@ -16,7 +16,8 @@ from trodden.search.seasons.feasts import (
 )
 from trodden.search.seasons.fitting import LEAST_WEEKDAY_LIFT, LEAST_WEEKS, Fit, Fitter
 from trodden.search.seasons.season import STEADY, UNKNOWN
-from trodden.search.units.phrases import Lists, sum_by
+from trodden.search.units.builder import held_phrases
+from trodden.search.units.lists import Lists, sum_by
 from trodden.search.units.reader import codes_of
 from trodden.search.units.segment import Table, find_phrase
 
@@ -31,7 +32,7 @@ OFF_SEASON = 0.6  # A term that is used less than this on most days is used for 
 
 def compile_seasons(log: Log, built: dict[str, Arrays]) -> Arrays:
     units = built["units"]
-    held = Lists(units["_first_held"], units["_held"])
+    held = held_phrases(units)
     fits = [Fit(each.calendar, each.prior() * PLACES, np.ones(7)) for each in HOLIDAYS]
     of_phrase = np.full(len(units["people"]), UNKNOWN, np.int32)
     named = _find_names(units, len(log.queries.scopes), HOLIDAY_BY_NAME)
@@ -61,7 +62,7 @@ def _find_names(units: Arrays, scopes: int, names: dict[str, int]) -> dict[int, 
 def _learn(log: Log, units: Arrays, held: Lists, named: dict[int, int]) -> dict[int, Fit | None]:
     """By phrase. None says that it has no season, and a missing phrase that the log cannot tell."""
     assert log.span is not None
-    if log.span[1] - log.span[0] < (7 * LEAST_WEEKS - 1) * 86_400_000:
+    if log.span[1] - log.span[0] < (7 * LEAST_WEEKS - 1) * DAY_MS:
         return {}
     scope, day, visitors = count_visitors(log)
     if not len(day):
@@ -73,8 +74,9 @@ def _learn(log: Log, units: Arrays, held: Lists, named: dict[int, int]) -> dict[
     terms = np.argsort(-people, kind="stable")[: min(most, MAX_CELLS // len(days))]
     number = np.full(len(people), -1, np.int32)
     number[terms] = np.arange(len(terms))
-    listed = Lists(held.firsts, number[held.values])
-    all_uses = count_uses(log, listed.where(listed.values >= 0), len(terms), days[0], len(days))
+    listed = held.where((number >= 0)[held.values])
+    listed.values[:] = number[listed.values]
+    all_uses = count_uses(log, listed, len(terms), days[0], len(days))
     totals = all_uses.sum(axis=1, dtype=np.float64)
 
     fitter = Fitter(days, log.settings.min_users)
@@ -131,7 +133,7 @@ def _mentions(held: Lists, lengths: Ints, names: dict[int, int]) -> Ints:
     value[list(names)] = list(names.values())
     of_query = _longest(held, lengths, value >= 0)
     of_query = np.append(value, -1)[of_query].astype(np.int32)
-    beside = np.repeat(of_query, np.diff(held.firsts))
+    beside = np.repeat(of_query, held.sizes())
     lowest, highest = np.full_like(value, len(HOLIDAYS)), np.full_like(value, -1)
     np.minimum.at(lowest, held.values, beside)
     np.maximum.at(highest, held.values, beside)
@@ -142,7 +144,7 @@ def _longest(held: Lists, lengths: Ints, eligible: Bools) -> Ints:
     """For each list, the longest of its eligible phrases, or -1."""
     some = held.where(eligible[held.values])
     order = np.argsort(lengths[some.values], kind="stable")
-    longest = np.full(len(held.firsts) - 1, -1, np.int32)
+    longest = np.full(len(held.starts) - 1, -1, np.int32)
     longest[some.owners()[order]] = some.values[order]
     return longest
 
@@ -153,8 +155,7 @@ def _of_queries(units: Arrays, of_phrase: Ints, is_pronounced: Bools) -> Ints:
     A longer phrase that is steady, such as "easter island", rules that out.
     """
     whole, lengths = units["_whole"], units["_lengths"]
-    firsts = units["_first_held"][: len(whole) + 1]
-    held = Lists(firsts, units["_held"][: firsts[-1]])
+    held = held_phrases(units).first(len(whole))
     seasonal = _longest(held, lengths, (of_phrase >= 0) & is_pronounced[of_phrase])
     steady = _longest(held, lengths, of_phrase == STEADY)
     length, season = np.append(lengths, 0), np.append(of_phrase, UNKNOWN)  # so that -1 is no phrase

@@ -15,7 +15,7 @@ from trodden.logs.partition import Partition
 from trodden.logs.people import NOBODY, UNKNOWN
 from trodden.logs.sessions import NO_TIME
 from trodden.search.seasons.feasts import EPOCH, YEARS
-from trodden.search.units.phrases import Lists
+from trodden.search.units.lists import Lists
 
 DAY_MS = 86_400_000
 MAX_DAYS = 12 * 366
@@ -80,7 +80,7 @@ def _uses(
     partition: Partition, held: Lists, terms: int, first_day: int, days: int
 ) -> tuple[Ints, Ints]:
     searches = partition.columns("searches")
-    rows = np.flatnonzero((np.diff(held.firsts) > 0)[searches["query"]])
+    rows = np.flatnonzero((held.sizes() > 0)[searches["query"]])
     person, time, query, count = (searches[c][rows] for c in ("person", "time", "query", "count"))
     table = np.zeros((terms * days, 2), np.int32)
     _tally(table, person, time, query, count, held, first_day, days)
@@ -105,7 +105,7 @@ def _tally(
     for i in range(len(query)):
         day = time[i] // DAY_MS - first_day
         if time[i] != NO_TIME and person[i] != UNKNOWN and 0 <= day < days:
-            for at in range(held.firsts[query[i]], held.firsts[query[i] + 1]):
+            for at in range(held.starts[query[i]], held.starts[query[i] + 1]):
                 term = signed(held.values[at])
                 if state[term, 0] != day:
                     state[term, 1] = 1 if state[term, 0] < 0 else state[term, 1] + 1

@@ -6,7 +6,6 @@ import numpy as np
 
 from trodden.arrays import Bools, Floats, Ints
 from trodden.search.seasons.feasts import (
-    CALENDARS,
     FEAST_PLACE,
     ORDINARY,
     PLACES,
@@ -14,8 +13,8 @@ from trodden.search.seasons.feasts import (
     cycle_starts,
     places_of,
 )
-from trodden.search.seasons.scan import LEAST_LIFT, NARROW, best_windows, evidence, find_steps
-from trodden.search.units.phrases import sum_by
+from trodden.search.seasons.scan import LEAST_LIFT, NARROW, Scanner, evidence, find_steps
+from trodden.search.units.lists import sum_by
 
 # Log-likelihood ratios. The first is high because thousands of windows are tried for each term.
 ENOUGH_FOR_A_SEASON = 15.0
@@ -26,11 +25,6 @@ ENOUGH_FOR_WEEKDAYS = 20.0
 LEAST_WEEKDAY_LIFT = 1.5
 LEAST_WEEKS = 4
 PRIOR_PEOPLE = 20  # what a holiday's date in the calendar counts for
-
-_REACHES = np.array(
-    [(0, PLACES)]
-    + [np.add(calendar.reach, (FEAST_PLACE, FEAST_PLACE + 1)) for calendar in CALENDARS[1:]]
-)
 
 
 class Fit(NamedTuple):
@@ -58,6 +52,7 @@ class Fitter:
     def __init__(self, days: Ints, min_users: int) -> None:
         self._days, self._min_users = days, min_users
         self._places = np.array([places_of(row, days) for row in cycle_starts()], np.int16)
+        self._scanner = Scanner(self._places)
         self._weekday = (days + 3) % 7
 
     def yearly(
@@ -65,7 +60,9 @@ class Fitter:
     ) -> Fit | None:
         """`holiday` is one that the term mentions. For a name, one year is proof enough."""
         for _ in range(2):  # The first window may be a news spike that hides a season.
-            found = best_windows(uses, exposure, self._places, _REACHES, PLACES)
+            found = self._scanner.best_windows(uses, exposure)
+            if found[:, 0].max() < (ENOUGH_FOR_A_NAME if is_named else ENOUGH_FOR_A_SEASON):
+                return None
             window, is_holiday = _choose(found, holiday)
             trusted = is_holiday or (is_named and window.width > NARROW)
             enough = ENOUGH_FOR_A_NAME if trusted else ENOUGH_FOR_A_SEASON

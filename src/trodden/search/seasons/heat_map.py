@@ -6,7 +6,8 @@ from datetime import date, timedelta
 from html import escape
 from pathlib import Path
 
-from trodden.errors import InputError, MissingExtraError
+from trodden.errors import InputError
+from trodden.plots import drawing
 from trodden.search.seasons.season import Year
 
 _SHADES = "░▒▓█"
@@ -68,22 +69,17 @@ def save(year: Year, term: str, path: Path) -> None:
         return
     if suffix not in (".png", ".pdf"):
         raise InputError(f"An image's name must end in .svg, .png or .pdf, which {path} does not.")
-    try:
-        from matplotlib.colors import PowerNorm
-        from matplotlib.figure import Figure
-    except ImportError:
-        raise MissingExtraError("plot") from None
     grid = [[float("nan")] * 31 for _ in range(12)]
     for day, share, _ in _cells(year):
         grid[day.month - 1][day.day - 1] = 100 * share
-    figure = Figure(figsize=(9, 3.6), layout="constrained")
-    axes = figure.subplots()
-    cells = axes.imshow(grid, cmap="Blues", norm=PowerNorm(0.5, vmin=0))
-    axes.set_title(f"{term}, {year.year}", loc="left", parse_math=False)
-    axes.set_xticks(range(0, 31, 5), map(str, range(1, 32, 5)))
-    axes.set_yticks(range(12), month_abbr[1:])
-    figure.colorbar(cells, label="% of the year's uses")
-    figure.savefig(path, dpi=120)
+    with drawing(path, (9, 3.6)) as axes:
+        from matplotlib.colors import PowerNorm
+
+        cells = axes.imshow(grid, cmap="Blues", norm=PowerNorm(0.5, vmin=0))
+        axes.set_title(f"{term}, {year.year}", loc="left")
+        axes.set_xticks(range(0, 31, 5), map(str, range(1, 32, 5)))
+        axes.set_yticks(range(12), month_abbr[1:])
+        axes.figure.colorbar(cells, label="% of the year's uses")
 
 
 def _cells(year: Year) -> Iterator[tuple[date, float, float]]:

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from trodden.arrays import Arrays, Floats, Ints, read_only, signed
 from trodden.jit import kernel
 
@@ -22,12 +20,6 @@ class Seasons(NamedTuple):
     @classmethod
     def of(cls, arrays: Arrays) -> "Seasons":
         return cls(*(read_only(arrays[name]) for name in cls._fields))
-
-    @classmethod
-    def none(cls) -> "Seasons":
-        """Of the same type to Numba, for a model without seasons."""
-        numbers, table = np.empty(0, np.int32), np.empty((0, 0), np.float32)
-        return cls(*map(read_only, (numbers, numbers, table, table, table.astype(np.int32))))
 
 
 @kernel(_nrt=False)

@@ -10,6 +10,8 @@ import numpy as np
 
 from trodden.arrays import Bools, Floats, Ints
 from trodden.jit import kernel
+from trodden.search.seasons.feasts import CALENDARS, FEAST_PLACE, PLACES
+from trodden.search.units.lists import Lists
 
 WIDTHS = (1, 2, 4, 8, 16, 32, 48, 64, 96, 128, 160)  # of a window, in days
 NARROW = 32  # Seasons that are any broader gain nothing by following a moving feast.
@@ -27,35 +29,65 @@ def evidence(uses: float, exposure: float, other_uses: float, other_exposure: fl
     return ratio
 
 
-@kernel
-def best_windows(uses: Floats, exposure: Floats, places: Ints, reaches: Ints, size: int) -> Floats:
-    """For each calendar: the best window's evidence, start and width, and a score for sharpness.
+class Scanner:
+    """Finds windows in one stretch of days. `places` is by calendar and day."""
 
-    `places` is by calendar and day. A window's middle lies in the calendar's range in `reaches`.
-    Sharpness is the mean of the best evidence at each narrow width.
-    """
-    found = np.zeros((len(places), 4))
-    sums = np.empty((2 * size + 1, 2))  # running, twice round the cycle
-    for calendar in range(len(places)):
-        sums[:] = 0
-        for day in range(len(uses)):
-            sums[places[calendar, day] + 1, 0] += uses[day]
-            sums[places[calendar, day] + 1, 1] += exposure[day]
-        for place in range(1, 2 * size + 1):
-            for column in range(2):
-                earlier = place - 1 if place <= size else size
-                sums[place, column] = (
-                    sums[earlier, column] + sums[place if place <= size else place - size, column]
-                )
+    def __init__(self, places: Ints) -> None:
+        # A window's middle lies within its calendar's reach, so most days are never in one.
+        reaches = [np.add(each.reach, (FEAST_PLACE, FEAST_PLACE + 1)) for each in CALENDARS[1:]]
+        self._reaches = np.array([(0, PLACES), *reaches])
+        low, high = self._reaches.T[:, :, None]
+        calendar, day = np.nonzero((places >= low - NARROW // 2) & (places < high + NARROW // 2))
+        self._near = Lists(np.searchsorted(calendar, np.arange(len(places) + 1)), day.copy())
+        self._places = places[calendar, day]
+
+    def best_windows(self, uses: Floats, exposure: Floats) -> Floats:
+        """For each calendar: the best window's evidence, start and width, and its sharpness.
+
+        Sharpness is the mean of the best evidence at each narrow width.
+        """
+        found, sums = np.zeros((len(self._reaches), 4)), np.empty((2 * PLACES + 1, 2))
+        _scan(uses, exposure, self._near, self._places, self._reaches, sums, found)
+        return found
+
+
+@kernel(_nrt=False)
+def _scan(
+    uses: Floats,
+    exposure: Floats,
+    near: Lists,
+    places: Ints,
+    reaches: Ints,
+    sums: Floats,
+    found: Floats,
+) -> None:
+    """`sums` is room for running sums, which go twice round the ordinary cycle."""
+    all_uses = all_exposure = 0.0
+    for calendar in range(len(reaches)):
+        low, high = reaches[calendar, 0], reaches[calendar, 1]
+        first, last = (low - NARROW // 2, high + NARROW // 2) if calendar else (0, PLACES)
+        for place in range(first, last + 1):
+            sums[place, 0] = sums[place, 1] = 0
+        for at in range(near.starts[calendar], near.starts[calendar + 1]):
+            sums[places[at] + 1, 0] += uses[near.values[at]]
+            sums[places[at] + 1, 1] += exposure[near.values[at]]
+        for place in range(first, last):
+            sums[place + 1, 0] += sums[place, 0]
+            sums[place + 1, 1] += sums[place, 1]
+        if not calendar:
+            all_uses, all_exposure = sums[PLACES, 0], sums[PLACES, 1]
+            for place in range(1, PLACES + 1):
+                sums[PLACES + place, 0] = all_uses + sums[place, 0]
+                sums[PLACES + place, 1] = all_exposure + sums[place, 1]
         for width in WIDTHS:
             if calendar and width > NARROW:
                 break
             best = 0.0
-            for middle in range(reaches[calendar, 0], reaches[calendar, 1], 1 + width // 24):
-                start = (middle - width // 2) % size
+            for middle in range(low, high, 1 + width // 24):
+                start = (middle - width // 2) % PLACES
                 inside = sums[start + width, 0] - sums[start, 0]
                 exposed = sums[start + width, 1] - sums[start, 1]
-                rest, rest_exposed = sums[size, 0] - inside, sums[size, 1] - exposed
+                rest, rest_exposed = all_uses - inside, all_exposure - exposed
                 if inside * rest_exposed > LEAST_LIFT * rest * exposed:
                     ratio = evidence(inside, exposed, rest, rest_exposed)
                     best = max(best, ratio)
@@ -63,10 +95,9 @@ def best_windows(uses: Floats, exposure: Floats, places: Ints, reaches: Ints, si
                         found[calendar, 0], found[calendar, 1] = ratio, start
                         found[calendar, 2] = width
             found[calendar, 3] += best / 6 if width <= NARROW else 0
-    return found
 
 
-@kernel
+@kernel(_nrt=False)
 def find_steps(uses: Floats, exposure: Floats, cuts: Bools, enough: float) -> None:
     """Add cuts wherever the rate changes with `enough` evidence. `cuts` has both ends set."""
     start = 0

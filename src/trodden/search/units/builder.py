@@ -4,13 +4,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from trodden.arrays import Arrays, Bools, Floats, Ints
+from trodden.arrays import Arrays, Bools, Floats, Ints, starts_of
 from trodden.logs.log import Log
 from trodden.search.features import Feature
 from trodden.search.lexicon import fill_slots
+from trodden.search.units.lists import Lists, sum_by
 from trodden.search.units.outside import read_outside
-from trodden.search.units.phrases import Lists, Phrases, find_phrases, firsts_of, sum_by
-from trodden.search.units.segment import MAX_WORDS, UNSEEN, Table, segment_each
+from trodden.search.units.phrases import Phrases, find_phrases
+from trodden.search.units.segment import MAX_WORDS, UNSEEN, Stretches, Table, segment_each
 from trodden.search.units.strength import K, count_uses
 from trodden.search.units.words import FUNCTION, UNSPACED
 
@@ -30,62 +31,83 @@ def compile_units(log: Log, built: dict[str, Arrays]) -> Arrays:
         "weight": np.full(size, UNSEEN, np.float32),
         "is_name": np.zeros(size, bool),
     }
-    table = Table.of(arrays)
-    codes, lengths = phrases.words.values, phrases.stretches[:, 2]
+    codes, (scopes, starts, lengths) = phrases.words.values, phrases.stretches
     whole = _whole_queries(phrases)
+    kinds = codes[starts].astype(np.uint16)  # of the first word
+    is_content = (lengths > 1) | (kinds & FUNCTION == 0)
+
     public = np.flatnonzero((whole >= 0) & (log.queries.people >= log.settings.min_users))
     alone = sum_by(whole[public], log.queries.people[public], size)
-    kinds = codes[phrases.stretches[:, 1]].astype(np.uint16)  # of the first word
-    is_content = (lengths > 1) | (kinds & FUNCTION == 0)
-    bounds = np.searchsorted(lengths, np.arange(2, MAX_WORDS + 2))
-    levels = [slice(*pair) for pair in pairwise(bounds)]  # the ids of each length from two up
-    is_fragment = _find_fragments(phrases, levels)
-
-    # The sub-units of a phrase are shorter units, so each length needs the weights of those below.
-    sizes, found = [np.zeros(bounds[0], np.int64)], [np.empty(0, np.int32)]
-    for length, ids in enumerate(levels, 2):
-        stretches = phrases.stretches[ids]
-        if length == 2:
-            parts = Lists(2 * np.arange(len(stretches) + 1), phrases.halves[ids].ravel())
-        else:
-            parts = Lists(*segment_each(table, outside, codes, stretches, length - 1))
-        arrays["weight"][ids], arrays["is_name"][ids] = _weigh(
-            phrases, ids, parts, alone, is_content, kinds[ids] & UNSPACED > 0
-        )
-        arrays["weight"][ids] -= 2 * is_fragment[ids]
-        sizes.append(np.diff(parts.firsts))
-        found.append(parts.values)
-    parts = Lists(firsts_of(np.concatenate(sizes)), np.concatenate(found))
+    parts = _weigh_by_length(phrases, arrays, outside, alone, is_content, kinds & UNSPACED > 0)
+    del public, alone, phrases.halves
     together, apart = count_uses(log, phrases, parts)
     arrays["weight"] += 6 * np.minimum(together / (together + apart) - ENOUGH_ORDER, 0)
+    arrays["strength"] = together / (K + together + apart)
+    del parts, together, apart
 
-    firsts = phrases.words.firsts[: shown + 1]
-    stretches = np.column_stack((log.queries.scope[:shown], firsts[:-1], np.diff(firsts)))
-    units = Lists(*segment_each(table, outside, codes, stretches, MAX_WORDS))
+    words = phrases.words.first(shown)
+    queries = Stretches.of(log.queries.scope[:shown], words.starts[:-1], words.sizes())
+    units = segment_each(Table.of(arrays), outside, codes, queries, MAX_WORDS)
     units = units.where(np.append(is_content, False)[units.values])
     return {
         **arrays,
         **{f"outside_{name}": array for name, array in outside_arrays.items()},
-        "strength": together / (K + together + apart),
         "people": phrases.people.clip(max=2**31 - 1).astype(np.int32),
-        "first_unit": units.firsts.astype(np.int32),
+        "first_unit": units.starts.astype(np.int32),
         "query_units": units.values,
         "_kinds": kinds,
-        "_first_held": phrases.held.firsts,
+        "_first_held": phrases.held.starts,
         "_held": phrases.held.values,
         "_whole": whole[:shown],
-        "_lengths": lengths.astype(np.uint8),
-        "_scopes": phrases.stretches[:, 0].astype(np.int32),
+        "_lengths": lengths,
+        "_scopes": scopes,
     }
 
 
+def held_phrases(units: Arrays) -> Lists:
+    """For later builders: the ids of the phrases in each query."""
+    return Lists(units["_first_held"], units["_held"])
+
+
 def _whole_queries(phrases: Phrases) -> Ints:
-    """For each query, the phrase that is all of it, or -1."""
-    owners = phrases.held.owners()
-    spans = phrases.stretches[phrases.held.values, 2] == np.diff(phrases.words.firsts)[owners]
-    whole = np.full(len(phrases.held.firsts) - 1, -1, np.int32)
-    whole[owners[spans]] = phrases.held.values[spans]
+    """For each query, the phrase that is all of it, or -1. Of n words, that is its nth phrase."""
+    held, sizes = phrases.held, phrases.words.sizes()
+    queries = np.flatnonzero((sizes > 0) & (held.sizes() >= sizes))
+    nth = held.values[held.starts[queries] + sizes[queries] - 1]
+    whole = np.full(len(sizes), -1, np.int32)
+    whole[queries] = np.where(phrases.stretches.lengths[nth] == sizes[queries], nth, -1)
     return whole
+
+
+def _weigh_by_length(
+    phrases: Phrases,
+    arrays: Arrays,
+    outside: Table,
+    alone: Floats,
+    is_content: Bools,
+    unspaced: Bools,
+) -> Lists:
+    """Fill in the table, and return each phrase's sub-units.
+
+    Those are shorter units, so each length needs the weights of the lengths below it.
+    """
+    table, codes = Table.of(arrays), phrases.words.values
+    bounds = np.searchsorted(phrases.stretches.lengths, np.arange(2, MAX_WORDS + 2, dtype=np.uint8))
+    levels = [slice(*pair) for pair in pairwise(bounds)]  # the ids of each length from two up
+    is_fragment = _find_fragments(phrases, levels)
+    sizes, found = np.zeros(len(alone), np.uint8), []
+    for length, ids in enumerate(levels, 2):
+        if length == 2:
+            parts = Lists(2 * np.arange(ids.stop - ids.start + 1), phrases.halves[ids].ravel())
+        else:
+            parts = segment_each(table, outside, codes, phrases.stretches.take(ids), length - 1)
+        arrays["weight"][ids], arrays["is_name"][ids] = _weigh(
+            phrases, ids, parts, alone, is_content, unspaced[ids]
+        )
+        arrays["weight"][ids] -= 2 * is_fragment[ids]
+        sizes[ids] = parts.sizes()
+        found.append(parts.values)
+    return Lists(starts_of(sizes), np.concatenate(found))
 
 
 def _find_fragments(phrases: Phrases, levels: list[slice]) -> Bools:
@@ -107,7 +129,7 @@ def _weigh(
 
     `alone` is how many people searched each phrase as a whole query.
     """
-    people, each, starts = phrases.people[ids], parts.values, parts.firsts[:-1]
+    people, each, starts = phrases.people[ids], parts.values, parts.starts[:-1]
     counted = is_content[each]
     typical = np.exp(
         np.add.reduceat(np.log(phrases.people[each]) * counted, starts)
@@ -118,7 +140,7 @@ def _weigh(
     weight = 1.5 * np.log10((cohesion / ENOUGH_COHESION).clip(min=1e-3))
     weight += 0.4 * np.minimum(alone[ids] / people, 1)
     weight -= 0.8 * (np.maximum.reduceat(alone[each], starts) > people)
-    longer = phrases.people[each] * (phrases.stretches[each, 2] > 1)
+    longer = phrases.people[each] * (phrases.stretches.lengths[each] > 1)
     return weight, people >= ENOUGH_OF_A_PART * np.maximum.reduceat(longer, starts)
 
 

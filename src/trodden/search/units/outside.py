@@ -15,7 +15,7 @@ from trodden.logs.read.tables import Column, read_table
 from trodden.logs.settings import Settings
 from trodden.search.lexicon import fill_slots
 from trodden.search.units.phrases import split_words
-from trodden.search.units.segment import MAX_WORDS, OUTSIDE, UNSEEN, hash_phrases
+from trodden.search.units.segment import MAX_WORDS, OUTSIDE, UNSEEN, Stretches, hash_phrases
 from trodden.text.fold import fold
 
 # Two words are a unit if the commonest pair of the corpus is at most so many times as common.
@@ -26,7 +26,7 @@ _NGRAM_COLUMNS = {
     "ngram": Column(pa.string(), ["phrase", "text", "term", "words", "query"], required=True),
     "count": Column(pa.int64(), ["frequency", "freq", "n", "occurrences"], required=True),
 }
-_QUALIFIER = re.compile(r"\s\([^()]*\)$")
+QUALIFIER = re.compile(r"\s\([^()]*\)$")  # as in "Mercury (planet)"
 
 
 def evidence_files(paths: Sequence[str], option: str) -> list[Path]:
@@ -47,7 +47,7 @@ def read_names(path: Path, encoding: str | None) -> Iterator[list[str]]:
     """Batches of keys from a file of one name a line, which may be spelled as Wikipedia does."""
     for block in File(path).blocks(encoding):
         names = (line.strip('\t ,;"') for line in block.decode().replace("_", " ").split("\n"))
-        yield [key for name in names if (key := fold(_QUALIFIER.sub("", name)))]
+        yield [key for name in names if (key := fold(QUALIFIER.sub("", name)))]
 
 
 def read_outside(settings: Settings) -> Arrays:
@@ -82,11 +82,11 @@ def read_outside(settings: Settings) -> Arrays:
 def _hash(keys: list[str], counts: Array) -> tuple[Hashes, Array, Bools]:
     """The hashes of these phrases and of their words, their counts, and which are phrases."""
     words = split_words(pa.array(keys, pa.large_string()))
-    lengths = np.diff(words.firsts)
+    lengths = words.sizes()
     phrases = np.flatnonzero((lengths > 1) & (lengths <= MAX_WORDS))
     _, examples, word = np.unique(words.values, return_index=True, return_inverse=True)
-    starts = np.concatenate((words.firsts[phrases], examples))
+    starts = np.concatenate((words.starts[phrases], examples))
     lengths = np.concatenate((lengths[phrases], np.ones_like(examples)))
-    hashes = hash_phrases(words.values, starts, lengths, np.full(len(starts), OUTSIDE))
+    hashes = hash_phrases(words.values, Stretches.of(OUTSIDE, starts, lengths))
     totals = np.concatenate((counts[phrases], np.bincount(word, counts[words.owners()])))
     return hashes, totals, lengths > 1

@@ -10,6 +10,7 @@ import numpy as np
 
 from trodden.arrays import Arrays, Bools, Floats, Hashes, Ints, read_only, signed
 from trodden.jit import kernel
+from trodden.search.units.lists import Lists
 from trodden.search.units.words import (
     ENDING,
     FACET,
@@ -43,6 +44,23 @@ class Table(NamedTuple):
         return cls(*(read_only(arrays[prefix + name]) for name in cls._fields))
 
 
+class Stretches(NamedTuple):
+    """Runs of words in one array of codes. The types are narrow, since there are many."""
+
+    scopes: Ints
+    starts: Ints
+    lengths: Ints
+
+    @classmethod
+    def of(cls, scopes: Ints | int, starts: Ints, lengths: Ints | int) -> "Stretches":
+        size = len(starts)
+        starts = starts.astype(np.int32, copy=False)
+        return cls(np.full(size, scopes, np.int32), starts, np.full(size, lengths, np.uint8))
+
+    def take(self, rows: Ints | Bools | slice) -> "Stretches":
+        return Stretches(*(column[rows] for column in self))
+
+
 @kernel(inline="always")
 def start_hash(scope: int) -> np.uint64:
     return np.uint64(np.uint64(scope + 2) * _MULTIPLIER)
@@ -54,14 +72,19 @@ def extend_hash(phrase: np.uint64, code: np.uint64) -> np.uint64:
     return np.uint64(mixed ^ (mixed >> np.uint64(29)))
 
 
-@kernel
-def hash_phrases(codes: Hashes, starts: Ints, lengths: Ints, scopes: Ints) -> Hashes:
-    hashes = np.empty(len(starts), np.uint64)
+def hash_phrases(codes: Hashes, stretches: Stretches) -> Hashes:
+    hashes = np.empty(len(stretches.starts), np.uint64)
+    _hash_each(read_only(codes), stretches, hashes)
+    return hashes
+
+
+@kernel(_nrt=False)
+def _hash_each(codes: Hashes, stretches: Stretches, hashes: Hashes) -> None:
+    scopes, starts, lengths = stretches
     for i in range(len(starts)):
         hashes[i] = start_hash(scopes[i])
         for position in range(starts[i], starts[i] + lengths[i]):
             hashes[i] = extend_hash(hashes[i], codes[position])
-    return hashes
 
 
 @kernel(_nrt=False)
@@ -88,19 +111,22 @@ def segment(log: Table, outside: Table, scope: int, codes: Hashes, longest: int)
     The id is -1 for a unit that the log lacks. Of equal splits, the one with more units wins.
     """
     size = len(codes)
-    gain = np.zeros((size + 1, longest + 1))  # by start and length
-    ids = np.full((size, longest + 1), -1, np.int64)
-    best = np.zeros(max(size, longest) + 1)
-    lengths = np.ones(size, np.int64)  # of the first unit in the best split from each start
-    rest = np.zeros(size + 1)
+    # Two kinds of `np.empty`, since each other way to make an array is slow to compile.
+    gain = np.empty((size + 1, longest + 1))  # by start and length
+    ids = np.empty((size + 1, longest + 1), np.int64)
+    best = gain[size]  # by length, from the start in hand
+    # For the best split from each start: its gain is in `gain[start, 0]`, and the length of its
+    # first unit in `ids[start, 0]`.
+    gain[size, 0] = 0
     for start in range(size - 1, -1, -1):
         in_log, in_outside = start_hash(scope), start_hash(OUTSIDE)
         for length in range(1, min(longest, size - start) + 1):
             end = start + length
             in_log = extend_hash(in_log, codes[end - 1])
             in_outside = extend_hash(in_outside, codes[end - 1])
-            if length == 1 or ids[start, length - 1] >= 0:
-                ids[start, length] = _probe(log, in_log)
+            may_be_known = length == 1 or ids[start, length - 1] >= 0
+            ids[start, length] = _probe(log, in_log) if may_be_known else -1
+            gain[start, length] = 0
             apart = 0.0  # the gain of the best split of this stretch
             for cut in range(1, length):
                 apart = max(apart, best[cut] + gain[start + cut, length - cut])
@@ -108,14 +134,14 @@ def segment(log: Table, outside: Table, scope: int, codes: Hashes, longest: int)
                 ours, theirs = ids[start, length], _probe(outside, in_outside)
                 gain[start, length] = _gain(log, outside, ours, theirs, codes[start:end], apart)
             best[length] = max(apart, gain[start, length])
-            total = gain[start, length] + rest[end]
-            if length == 1 or (gain[start, length] > 0 and total > rest[start]):
-                rest[start], lengths[start] = total, length
+            total = gain[start, length] + gain[end, 0]
+            if length == 1 or (gain[start, length] > 0 and total > gain[start, 0]):
+                gain[start, 0], ids[start, 0] = total, length
     units = np.empty((size, 2), np.int64)
     count = start = 0
     while start < size:
-        units[count, 0], units[count, 1] = lengths[start], ids[start, lengths[start]]
-        start += lengths[start]
+        units[count, 0], units[count, 1] = ids[start, 0], ids[start, ids[start, 0]]
+        start += ids[start, 0]
         count += 1
     return units[:count]
 
@@ -159,20 +185,30 @@ def _gain(log: Table, outside: Table, ours: int, theirs: int, codes: Hashes, apa
     return max(max(seen, counted) + 0.5 * (min(seen, counted) > -1), 0.0)
 
 
-@kernel
 def segment_each(
-    log: Table, outside: Table, codes: Hashes, stretches: Ints, longest: int
-) -> tuple[Ints, Ints]:
-    """Split stretches, each a row of scope, start and length.
+    log: Table, outside: Table, codes: Hashes, stretches: Stretches, longest: int
+) -> Lists:
+    """The ids of each stretch's units. A unit that the log lacks is given as its words."""
+    starts = np.zeros(len(stretches.starts) + 1, np.int64)
+    found = np.empty(stretches.lengths.sum(), np.int32)
+    _segment_each(log, outside, read_only(codes), stretches, longest, starts, found)
+    return Lists(starts, found[: starts[-1]])
 
-    Returns where each stretch's units begin, and their ids. A unit that the log lacks is given
-    as its words.
-    """
-    firsts = np.zeros(len(stretches) + 1, np.int64)
-    found = np.empty(stretches[:, 2].sum(), np.int32)
+
+@kernel
+def _segment_each(
+    log: Table,
+    outside: Table,
+    codes: Hashes,
+    stretches: Stretches,
+    longest: int,
+    starts: Ints,
+    found: Ints,
+) -> None:
     count = 0
-    for i in range(len(stretches)):
-        scope, start, size = stretches[i, 0], stretches[i, 1], stretches[i, 2]
+    for i in range(len(stretches.starts)):
+        scope, start = signed(stretches.scopes[i]), signed(stretches.starts[i])
+        size = signed(stretches.lengths[i])
         units = segment(log, outside, scope, codes[start : start + size], min(longest, size))
         for unit in range(len(units)):
             length, phrase = units[unit, 0], units[unit, 1]
@@ -182,5 +218,4 @@ def segment_each(
                 )
                 count += 1
             start += length
-        firsts[i + 1] = count
-    return firsts, found[:count]
+        starts[i + 1] = count
