@@ -1,14 +1,17 @@
 """Where each family's searchers click: on which pages, and on which sites and sections."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trodden.arrays import Floats, Ints, starts_of
+from trodden.arrays import Bools, Floats, Ints, starts_of
 from trodden.logs.log import Log
+from trodden.logs.partition import Partition
 from trodden.logs.people import NOBODY
+from trodden.logs.sessions import is_first
 from trodden.search.meanings.compare import Clicks, claim, compare
 from trodden.search.meanings.families import Families
 from trodden.search.units.lists import Lists, distinct, pair, sum_by
@@ -16,12 +19,6 @@ from trodden.search.units.lists import Lists, distinct, pair, sum_by
 MAX_NAMED_PAGES = 100_000
 MOST_PAGE_OVERLAP, MOST_SITE_OVERLAP = 0.15, 0.3  # See `Level`.
 
-_CLICKERS = f"""
-    SELECT query, page, sum(people)::BIGINT AS people FROM (
-        SELECT query, page, if(person = {NOBODY}, sum(count), 1) AS people
-        FROM clicks SEMI JOIN wanted USING (query) GROUP BY query, page, person
-    ) GROUP BY ALL
-"""
 _PLACES = (
     r"^(?P<place>(?:(?i:https?://)[^/]+)?/[^/]+)/.",  # the section
     r"^(?i:https?://)(?:[^/]*?\.)??(?P<place>[^./]+\.(?:\w{2,3}\.\w\w|[^./]+))(?:/|$)",  # the site
@@ -65,8 +62,9 @@ def weigh_clicks(log: Log, families: Families) -> ClickEvidence:
     )
     if "click" not in log.roles:
         return found
-    wanted = distinct(np.append(families.heads, members[members >= 0])).astype(np.int32)
-    counts = log.count(_CLICKERS, by=("query", "page"), wanted=pa.table({"query": wanted}))
+    wanted = np.zeros(len(log.queries), bool)
+    wanted[families.heads] = wanted[members[members >= 0]] = True
+    counts = log.add_up(partial(_clickers, wanted), by=("query", "page"))
     query, people = counts["query"].astype(np.int64), counts["people"].astype(np.float64)
     if not len(query):
         return found
@@ -109,6 +107,18 @@ def weigh_clicks(log: Log, families: Families) -> ClickEvidence:
             np.maximum(found.likeness, likeness, out=found.likeness)
             found.levels.append(Level(MOST_SITE_OVERLAP, *level))
     return found
+
+
+def _clickers(wanted: Bools, partition: Partition) -> pa.Table:
+    """The people who went from each wanted query to each page."""
+    clicks = partition.columns("clicks")
+    rows = np.flatnonzero(wanted[clicks["query"]])
+    person, query, page = (clicks[name][rows] for name in ("person", "query", "page"))
+    is_new = is_first(page + query.astype(np.uint64), person)
+    people = np.where(person == NOBODY, clicks["count"][rows], is_new)
+    table = pa.table({"query": query, "page": page, "people": people})
+    totals = table.group_by(["query", "page"], use_threads=False).aggregate([("people", "sum")])
+    return totals.rename_columns({"people_sum": "people"})
 
 
 def _gather(query: Ints, place: Ints, people: Floats, queries: int) -> Clicks:
