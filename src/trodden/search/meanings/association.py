@@ -6,8 +6,8 @@ import pyarrow.compute as pc
 
 from trodden.arrays import Bools, Ints
 from trodden.logs.log import Log
+from trodden.search.lists import Lists, pair
 from trodden.search.meanings.families import SEATS, Families
-from trodden.search.units.lists import Lists, pair
 
 K = 2
 LEAST_OVERLAP = 0.02  # of the rarer word's uses, since any two rare words that meet pass the test

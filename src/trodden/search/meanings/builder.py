@@ -6,6 +6,7 @@ import numpy as np
 from trodden.arrays import Arrays, Ints, starts_of
 from trodden.logs.log import Log
 from trodden.search.features import Feature
+from trodden.search.lists import distinct
 from trodden.search.meanings.association import associated
 from trodden.search.meanings.clicks import weigh_clicks
 from trodden.search.meanings.entities import recognise
@@ -13,7 +14,6 @@ from trodden.search.meanings.families import content_words, find_families
 from trodden.search.meanings.knowledge import Knowledge
 from trodden.search.meanings.sense import Meanings, Sense, clue, label_of, stems
 from trodden.search.meanings.senses import Judge
-from trodden.search.units.lists import distinct
 
 MAX_QUERIES = 10  # listed for a sense
 

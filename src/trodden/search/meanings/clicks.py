@@ -12,9 +12,9 @@ from trodden.logs.log import Log
 from trodden.logs.partition import Partition
 from trodden.logs.people import NOBODY
 from trodden.logs.sessions import is_first
+from trodden.search.lists import Lists, distinct, pair, sum_by
 from trodden.search.meanings.compare import Clicks, claim, compare
 from trodden.search.meanings.families import Families
-from trodden.search.units.lists import Lists, distinct, pair, sum_by
 
 MAX_NAMED_PAGES = 100_000
 MOST_PAGE_OVERLAP, MOST_SITE_OVERLAP = 0.15, 0.3  # See `Level`.

@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from trodden.arrays import Arrays, Bools, Ints
 from trodden.logs.log import Log
+from trodden.search.lists import Lists, distinct, pair
 from trodden.search.units.builder import held_phrases
-from trodden.search.units.lists import Lists, distinct, pair
 from trodden.search.units.words import FACET, FUNCTION, NUMBER
 
 MAX_HEADS = 20_000

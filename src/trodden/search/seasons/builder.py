@@ -5,6 +5,7 @@ import numpy as np
 from trodden.arrays import Arrays, Bools, Floats, Ints
 from trodden.logs.log import Log
 from trodden.search.features import Feature
+from trodden.search.lists import Lists, sum_by
 from trodden.search.seasons.counting import DAY_MS, count_uses, count_visitors
 from trodden.search.seasons.feasts import (
     HOLIDAY_BY_NAME,
@@ -17,7 +18,6 @@ from trodden.search.seasons.feasts import (
 from trodden.search.seasons.fitting import LEAST_WEEKDAY_LIFT, LEAST_WEEKS, Fit, Fitter
 from trodden.search.seasons.season import STEADY, UNKNOWN
 from trodden.search.units.builder import held_phrases
-from trodden.search.units.lists import Lists, sum_by
 from trodden.search.units.reader import codes_of
 from trodden.search.units.segment import Table, find_phrase
 

@@ -14,8 +14,8 @@ from trodden.logs.log import Log
 from trodden.logs.partition import Partition
 from trodden.logs.people import NOBODY, UNKNOWN
 from trodden.logs.sessions import NO_TIME
+from trodden.search.lists import Lists
 from trodden.search.seasons.feasts import EPOCH, YEARS
-from trodden.search.units.lists import Lists
 
 DAY_MS = 86_400_000
 MAX_DAYS = 12 * 366

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trodden.arrays import Bools, Floats, Ints
+from trodden.search.lists import sum_by
 from trodden.search.seasons.feasts import (
     FEAST_PLACE,
     ORDINARY,
@@ -14,7 +15,6 @@ from trodden.search.seasons.feasts import (
     places_of,
 )
 from trodden.search.seasons.scan import LEAST_LIFT, NARROW, Scanner, evidence, find_steps
-from trodden.search.units.lists import sum_by
 
 # Log-likelihood ratios. The first is high because thousands of windows are tried for each term.
 ENOUGH_FOR_A_SEASON = 15.0

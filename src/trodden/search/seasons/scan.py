@@ -10,8 +10,8 @@ import numpy as np
 
 from trodden.arrays import Bools, Floats, Ints
 from trodden.jit import kernel
+from trodden.search.lists import Lists
 from trodden.search.seasons.feasts import CALENDARS, FEAST_PLACE, PLACES
-from trodden.search.units.lists import Lists
 
 WIDTHS = (1, 2, 4, 8, 16, 32, 48, 64, 96, 128, 160)  # of a window, in days
 NARROW = 32  # Seasons that are any broader gain nothing by following a moving feast.

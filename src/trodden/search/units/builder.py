@@ -4,11 +4,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from trodden.arrays import Arrays, Bools, Floats, Ints, starts_of
+from trodden.arrays import Arrays, Bools, Floats, Hashes, Ints, read_only, starts_of
+from trodden.cluster import count_cores, map_on_threads
 from trodden.logs.log import Log
 from trodden.search.features import Feature
 from trodden.search.lexicon import fill_slots
-from trodden.search.units.lists import Lists, sum_by
+from trodden.search.lists import Lists, sum_by
 from trodden.search.units.outside import read_outside
 from trodden.search.units.phrases import Phrases, find_phrases
 from trodden.search.units.segment import MAX_WORDS, UNSEEN, Stretches, Table, segment_each
@@ -18,6 +19,7 @@ from trodden.search.units.words import FUNCTION, UNSPACED
 ENOUGH_COHESION = 0.08  # a phrase's people, over the geometric mean of its parts'
 ENOUGH_ORDER = 0.85  # the share of its parts' joint searches in which they form the phrase
 ENOUGH_OF_A_PART = 0.6  # the share of a shorter unit's people that a longer one needs to absorb it
+_BATCH = 50_000  # stretches that a thread splits at a time
 
 
 def compile_units(log: Log, built: dict[str, Arrays]) -> Arrays:
@@ -47,7 +49,7 @@ def compile_units(log: Log, built: dict[str, Arrays]) -> Arrays:
 
     words = phrases.words.first(shown)
     queries = Stretches.of(log.queries.scope[:shown], words.starts[:-1], words.sizes())
-    units = segment_each(Table.of(arrays), outside, codes, queries, MAX_WORDS)
+    units = _units_of(Table.of(arrays), outside, codes, queries, MAX_WORDS)
     units = units.where(np.append(is_content, False)[units.values])
     return {
         **arrays,
@@ -100,7 +102,7 @@ def _weigh_by_length(
         if length == 2:
             parts = Lists(2 * np.arange(ids.stop - ids.start + 1), phrases.halves[ids].ravel())
         else:
-            parts = segment_each(table, outside, codes, phrases.stretches.take(ids), length - 1)
+            parts = _units_of(table, outside, codes, phrases.stretches.take(ids), length - 1)
         arrays["weight"][ids], arrays["is_name"][ids] = _weigh(
             phrases, ids, parts, alone, is_content, unspaced[ids]
         )
@@ -108,6 +110,20 @@ def _weigh_by_length(
         sizes[ids] = parts.sizes()
         found.append(parts.values)
     return Lists(starts_of(sizes), np.concatenate(found))
+
+
+def _units_of(
+    log: Table, outside: Table, codes: Hashes, stretches: Stretches, longest: int
+) -> Lists:
+    def split(first: int) -> tuple[Ints, Ints]:
+        some = stretches.take(slice(first, first + _BATCH))
+        sizes, found = np.zeros_like(some.lengths), np.empty(some.lengths.sum(), np.int32)
+        segment_each(log, outside, read_only(codes), some, longest, sizes, found)
+        return sizes, found[: sizes.sum()]
+
+    batches = map_on_threads(count_cores(), split, range(0, len(stretches.starts) + 1, _BATCH))
+    sizes, found = map(np.concatenate, zip(*batches, strict=True))
+    return Lists(starts_of(sizes), found)
 
 
 def _find_fragments(phrases: Phrases, levels: list[slice]) -> Bools:

@@ -2,18 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from trodden.arrays import Array, Bools, Hashes, Ints, runs, starts_of
-from trodden.jit import kernel
 from trodden.logs.log import Log
-from trodden.logs.partition import Partition
-from trodden.logs.people import NOBODY, UNKNOWN
-from trodden.search.units.lists import Lists
+from trodden.search.lists import Lists
+from trodden.search.people import count_holders
 from trodden.search.units.segment import MAX_WORDS, Stretches, hash_phrases
 from trodden.search.units.words import encode, word_keys
 
@@ -121,32 +118,10 @@ def are_public(log: Log, held: Lists, size: int) -> Bools:
     public[held.values[np.repeat(log.queries.people >= floor, held.sizes())]] = True
     doubtful = held.where(~public[held.values])
     if len(doubtful.values):
-        known, by_unknown = log.total(partial(_count_people, doubtful, size, floor)).T
-        # Rows by an unknown person are in every partition, and all could be one person's.
-        public |= known + (by_unknown > 0) >= floor
+        # Numbered among themselves, they need a smaller table for each partition.
+        is_counted = np.zeros(size, bool)
+        is_counted[doubtful.values] = True
+        doubtful.values[:] = (np.cumsum(is_counted, dtype=np.int32) - 1)[doubtful.values]
+        holders = count_holders(log, *doubtful, int(is_counted.sum()))
+        public[is_counted] = holders.people >= floor - holders.unknown
     return public
-
-
-def _count_people(held: Lists, size: int, most: int, partition: Partition) -> Ints:
-    """By id: its known people, up to `most`, and whether an unknown one searched it."""
-    searches, tally = partition.columns("searches"), np.zeros((size, 3), np.int32)
-    _add_people(searches["person"], searches["query"], searches["people"], held, most, tally)
-    return tally[:, :2]
-
-
-@kernel(_nrt=False)
-def _add_people(
-    person: Hashes, query: Ints, people: Ints, held: Lists, most: int, tally: Ints
-) -> None:
-    """The last column of `tally` remembers who was counted last."""
-    who = 0
-    for i in range(len(query)):
-        who += i == 0 or person[i] != person[i - 1] or person[i] == NOBODY
-        if people[i]:
-            for at in range(held.starts[query[i]], held.starts[query[i] + 1]):
-                phrase = held.values[at]
-                if person[i] == UNKNOWN:
-                    tally[phrase, 1] = 1
-                elif tally[phrase, 2] != who:
-                    tally[phrase, 0] = min(tally[phrase, 0] + people[i], most)
-                    tally[phrase, 2] = who

@@ -10,7 +10,6 @@ import numpy as np
 
 from trodden.arrays import Arrays, Bools, Floats, Hashes, Ints, read_only, signed
 from trodden.jit import kernel
-from trodden.search.units.lists import Lists
 from trodden.search.units.words import (
     ENDING,
     FACET,
@@ -185,26 +184,17 @@ def _gain(log: Table, outside: Table, ours: int, theirs: int, codes: Hashes, apa
     return max(max(seen, counted) + 0.5 * (min(seen, counted) > -1), 0.0)
 
 
-def segment_each(
-    log: Table, outside: Table, codes: Hashes, stretches: Stretches, longest: int
-) -> Lists:
-    """The ids of each stretch's units. A unit that the log lacks is given as its words."""
-    starts = np.zeros(len(stretches.starts) + 1, np.int64)
-    found = np.empty(stretches.lengths.sum(), np.int32)
-    _segment_each(log, outside, read_only(codes), stretches, longest, starts, found)
-    return Lists(starts, found[: starts[-1]])
-
-
 @kernel
-def _segment_each(
+def segment_each(
     log: Table,
     outside: Table,
     codes: Hashes,
     stretches: Stretches,
     longest: int,
-    starts: Ints,
+    sizes: Ints,
     found: Ints,
 ) -> None:
+    """Fill in the ids of each stretch's units. A unit that the log lacks is given as its words."""
     count = 0
     for i in range(len(stretches.starts)):
         scope, start = signed(stretches.scopes[i]), signed(stretches.starts[i])
@@ -216,6 +206,6 @@ def _segment_each(
                 found[count] = (
                     phrase if phrase >= 0 else find_phrase(log, scope, codes[at : at + 1])
                 )
+                sizes[i] += 1
                 count += 1
             start += length
-        starts[i + 1] = count

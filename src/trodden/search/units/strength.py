@@ -12,7 +12,7 @@ import numpy as np
 from trodden.arrays import Array, Bools, Floats, Ints, signed
 from trodden.jit import kernel
 from trodden.logs.log import Log
-from trodden.search.units.lists import Lists
+from trodden.search.lists import Lists
 from trodden.search.units.phrases import MAX_QUERY_WORDS, Phrases, are_public
 from trodden.search.units.segment import MAX_WORDS
 
