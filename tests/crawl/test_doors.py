@@ -34,10 +34,10 @@ def test_a_crawl_that_gets_nothing_says_why(command, output, serve):
 
 
 def test_extract_reads_on_past_a_refused_page(command, tmp_path, capsys):
-    (tmp_path / "a.html").write_text("<div>" * 50_000)
+    (tmp_path / "a.html").write_text("<div>" * 500_000)
     (tmp_path / "b.html").write_text(page(type="Recipe\\u001b"))
     assert "json-ld: Recipe\ufffd" in command("crawl", "extract", tmp_path / "b.html")
-    with pytest.raises(SystemExit, match=r"a\.html: The page is nested too deeply"):
+    with pytest.raises(SystemExit, match=r"a\.html: The page takes over 1 s"):
         command("crawl", "extract", tmp_path, "--target", "*", "--json")
     assert json.loads(capsys.readouterr().out)["relevant"] is True
 
@@ -60,4 +60,4 @@ def test_posted_html_is_extracted(demo_server):
     reply = demo_server.post("/v1/extract", json={"html": page(type="Event"), "target": "Movie"})
     item = {"type": "Event", "properties": {}, "syntax": "json-ld"}
     assert reply.json() == {"items": [item], "relevant": False}
-    assert demo_server.post("/v1/extract", json={"html": "<div>" * 50_000}).status_code == 400
+    assert demo_server.post("/v1/extract", json={"html": "<div>" * 200_000}).status_code == 400

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 import pytest
@@ -132,13 +133,9 @@ def numbered(template, count):
 
 BOMBS = {
     "size": lambda: "x" * 5_000_001,
-    "tags": lambda: "<p>" * 200_000,
-    "depth": lambda: "<div>" * 50_000,
-    "depth with hidden end tags": lambda: "<div><!--</div>-->" * 30_000,
-    "attributes": lambda: f"<a {numbered('a{n} ', 100_000)}>",
-    "depth of list items": lambda: "<dd><li>" * 40_000,
-    "names": lambda: numbered("<br a{n} b{n}>", 40_000),
-    "reopened tags": lambda: "<p>" + numbered("<b id={n}>", 2_000) + "<p>x" * 2_000,
+    "depth": lambda: "<div><xmp></div></xmp>" * 100_000,
+    "attributes": lambda: f"<a x='><' {numbered('a{n} ', 100_000)}>",
+    "reopened tags": lambda: "<p>" + numbered("<b id={n}>", 2_000) + "<p>x" * 5_000,
     "nested items": lambda: "<div itemscope itemprop=a>" * 500,
     "nested JSON": lambda: script("[" * 100_000),
     "doubling items": lambda: '<div itemscope itemprop="a b">' * 40,
@@ -153,9 +150,21 @@ BOMBS = {
 
 
 @pytest.mark.parametrize("name", BOMBS)
-def test_a_page_that_would_take_long_is_refused(name):
+def test_a_page_that_would_take_long_is_refused(name, monkeypatch):
+    monkeypatch.setattr("trodden.crawl.limits.MAX_SECONDS", 0.3)
     with pytest.raises(PageError):
         extract(BOMBS[name](), URL)
+
+
+def test_large_pages_keep_their_own_items_among_threads_and_after_a_refusal(monkeypatch):
+    def name_in(name):
+        return extract(script({"name": name}) + " " * 100_000)[0].properties["name"][0]
+
+    monkeypatch.setattr("trodden.crawl.limits.MAX_SECONDS", 0.1)
+    with pytest.raises(PageError, match="takes over"):
+        extract("<div>" * 100_000)
+    with ThreadPoolExecutor(2) as threads:
+        assert "".join(threads.map(name_in, "abcdefghij")) == "abcdefghij"
 
 
 def test_large_but_ordinary_pages_are_read():

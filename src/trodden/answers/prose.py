@@ -29,7 +29,7 @@ def plain(text: str) -> str:
     'Use List<String> if a < b'
     """
     text = legible(text[:MAX_POST_LENGTH])
-    text = legible(_render(text) if _MARKUP.search(text) else unescape(text))
+    text = legible(_text_of(text) if _MARKUP.search(text) else unescape(text))
     return "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
 
 
@@ -78,6 +78,16 @@ def utf16_length(text: str) -> int:
 
 def _cleaned_reply(reply: Reply) -> Reply:
     return replace(reply, text=plain(reply.text), links=reply.links + reply.text.count("href="))
+
+
+def _text_of(markup: str) -> str:
+    from trodden.crawl.bounded import bounded
+    from trodden.crawl.limits import PageError
+
+    try:
+        return bounded(_render, markup)
+    except PageError:  # One post must not stop a build.
+        return unescape(re.sub(r"<[^<>]*>", " ", markup))
 
 
 def _render(markup: str) -> str:

@@ -9,12 +9,12 @@ from trodden.lazy import exports
 
 if TYPE_CHECKING:
     from trodden.crawl.item import Item as Item
+    from trodden.crawl.limits import PageError as PageError
     from trodden.crawl.linkgraph import LinkGraph as LinkGraph
     from trodden.crawl.live.addon import Addon as Addon
     from trodden.crawl.live.options import Options as Options
     from trodden.crawl.live.runner import run as run
     from trodden.crawl.markup import extract as extract
-    from trodden.crawl.markup.limits import PageError as PageError
     from trodden.crawl.policy import Policy as Policy
     from trodden.crawl.simulation import simulate as simulate
     from trodden.crawl.targets import Target as Target
@@ -24,7 +24,7 @@ _HOMES = {
     "Item": "item",
     "LinkGraph": "linkgraph",
     "Options": "live.options",
-    "PageError": "markup.limits",
+    "PageError": "limits",
     "Policy": "policy",
     "Target": "targets",
     "extract": "markup",

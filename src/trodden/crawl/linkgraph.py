@@ -12,6 +12,7 @@ from trodden.arrays import Bools, Ints
 from trodden.crawl.lists import lines
 from trodden.errors import InputError
 
+_MAX_DIGITS = 100  # of an id
 _FIRST_FIELD = re.compile(r'"?([^\s,;"]*)[\s,;"]*(.?)')
 _SEPARATORS = str.maketrans(',;"', "   ")
 
@@ -112,7 +113,7 @@ def _rows(path: Path, may_be_empty: bool = False) -> Iterator[tuple[int, int, st
     for number, line in lines(path):
         first, rest = _split(line)
         has_text = True
-        if first.isdecimal():
+        if first.isdecimal() and len(first) <= _MAX_DIGITS:
             has_begun = True
             yield number, int(first), rest
         elif has_begun:

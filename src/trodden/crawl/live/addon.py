@@ -9,11 +9,11 @@ from scrapy.http import HtmlResponse, Response
 from scrapy.settings import BaseSettings
 from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 
+from trodden.crawl.limits import PageError
 from trodden.crawl.live.dispatch import Dispatcher
 from trodden.crawl.live.options import Options
 from trodden.crawl.live.scheduler import JOB, PARENT, Pacer, Scheduler, dispatcher_of
 from trodden.crawl.markup import extract
-from trodden.crawl.markup.limits import PageError
 from trodden.crawl.policy import Policy
 from trodden.crawl.targets import as_judge
 from trodden.errors import InputError

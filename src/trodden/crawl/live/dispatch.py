@@ -111,7 +111,7 @@ class Dispatcher:
         """Take in the final answer to a job for robots.txt."""
         scheme, _, name = job.url.split("/", 3)[:3]
         now = self._clock()
-        robots = Robots.from_reply(status, body, problem, now)
+        robots = Robots.from_reply(status, body, problem, now, self._agent)
         self._hosts[name].obey(now, scheme, robots, self._agent)
         self._update(name, now)
 

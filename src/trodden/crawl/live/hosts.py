@@ -1,6 +1,8 @@
 """What a host allows, and how soon: robots.txt (RFC 9309), Crawl-delay and Retry-After."""
 
+import re
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC
@@ -19,6 +21,7 @@ MAX_FAILURES = 8  # in a row
 SLOW_SECONDS = 1.0  # Nothing waits for a host that takes this much longer than the delay.
 
 _OVERLOADED = frozenset([0, 429, 503])  # 0 stands for no answer
+_AGENT = re.compile(r"\s*+user(?:-|\s*+)agent(?:\s*+:|\s)([^#]*)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,17 +33,26 @@ class Robots:
     reason: str = "robots.txt"
 
     @classmethod
-    def from_reply(cls, status: int, body: bytes, problem: str, now: float) -> "Robots":
+    def from_reply(cls, status: int, body: bytes, problem: str, now: float, agent: str) -> "Robots":
         if status in _OVERLOADED or status >= 500:
             return cls(None, now + ROBOTS_SECONDS, problem or f"robots.txt answered {status}")
         text = body[:MAX_ROBOTS_BYTES].decode("utf-8-sig", "replace") if status < 300 else ""
-        return cls(Protego.parse(text), now + ROBOTS_SECONDS)
+        return cls(Protego.parse("\n".join(_lines_for(agent, text))), now + ROBOTS_SECONDS)
 
     def allows(self, url: str, agent: str) -> bool:
         return self.parser is not None and self.parser.can_fetch(url, agent)
 
     def delay(self, agent: str) -> float:
         return (self.parser and self.parser.crawl_delay(agent)) or 0.0
+
+
+def _lines_for(agent: str, text: str) -> Iterator[str]:
+    """Other robots all get one name, since Protego keeps each rule once for each of its names."""
+    for line in text.splitlines():
+        if (named := _AGENT.match(line)) and named[1].strip() != "*":
+            name = named[1].strip().replace("*", "").lower()
+            line = f"User-agent: {name if name in agent.lower() else 'another-robot'}"
+        yield line
 
 
 class Host:

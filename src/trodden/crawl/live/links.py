@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from trodden.crawl.lists import lines
-from trodden.crawl.markup.page import Page, join
+from trodden.crawl.markup.page import Page, join_url
 from trodden.errors import InputError
 
 MAX_URL_LENGTH = 2_000
@@ -30,7 +30,10 @@ _SEED = re.compile(r"""https?://[^\s"]+""", re.IGNORECASE)
 
 def normalise(base: str, reference: str) -> str | None:
     """An HTTP URL without its fragment, session id or tracking. One with a password is None."""
-    url = join(base, reference).partition("#")[0]
+    try:
+        url = join_url(base, reference).partition("#")[0]
+    except ValueError:
+        return None
     if not _WEB_URL.fullmatch(url):
         return None
     path, _, query = url.partition("?")

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Self
+from typing import Annotated, BinaryIO, NamedTuple, Self
 
 import msgspec
 from filelock import FileLock, Timeout
@@ -15,6 +15,8 @@ from trodden.crawl.live import warc
 from trodden.errors import InputError
 
 _SYNC_SECONDS = 1.0
+
+_Url = Annotated[str, msgspec.Meta(pattern=r"^https?://[^/]+/")]
 
 
 class Step(msgspec.Struct):
@@ -31,7 +33,7 @@ class Step(msgspec.Struct):
 class Record(msgspec.Struct, omit_defaults=True, kw_only=True):
     """A line of the output."""
 
-    url: str
+    url: _Url
     status: int  # 0 if there was no answer
     relevant: bool
     items: list[Item]
@@ -42,7 +44,7 @@ class Record(msgspec.Struct, omit_defaults=True, kw_only=True):
     redirects: int = 0  # in a row, if this is one
     location: str | None = None
     error: str | None = None
-    links: list[str] = []  # those that the crawl had not seen before
+    links: list[_Url] = []  # those that the crawl had not seen before
     html: str | None = None
     warc: tuple[int, int] | None = None  # the offset and length of its WARC record
 
@@ -94,7 +96,7 @@ class Output:
         for number, line in enumerate(self._file, 1):
             try:
                 record = decoder.decode(line)
-            except (msgspec.DecodeError, UnicodeDecodeError):
+            except (ValueError, RecursionError):
                 if line.endswith(b"\n") or not b'{"url":"'.startswith(line[:8]) or _is_json(line):
                     raise InputError(
                         f"{self._path}, line {number}, is not a crawl's record, so the crawl "
@@ -130,7 +132,7 @@ class Output:
 
 
 def _is_json(line: bytes) -> bool:
-    with suppress(msgspec.DecodeError, UnicodeDecodeError):
+    with suppress(ValueError, RecursionError):
         msgspec.json.decode(line)
         return True
     return False

@@ -1,6 +1,5 @@
 """The spider of `trodden crawl run`: from a response to a record, and from records to jobs."""
 
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,18 +10,17 @@ from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 from twisted.python.failure import Failure
 
+from trodden.crawl.bounded import bounded
+from trodden.crawl.limits import MAX_BYTES, PageError, SlowPageError, check_size
 from trodden.crawl.live import links, warc
 from trodden.crawl.live.dispatch import Dispatcher, Job
 from trodden.crawl.live.plan import NAME, Plan
+from trodden.crawl.live.reading import read_page
 from trodden.crawl.live.records import Fetched, Record, Step
 from trodden.crawl.live.scheduler import JOB, Scheduler, redirect_target
-from trodden.crawl.markup import read_items
-from trodden.crawl.markup.limits import MAX_BYTES, PageError, check_size
-from trodden.crawl.markup.page import Page
 from trodden.errors import InputError
 
 MAX_REDIRECTS = 10
-MAX_PARSE_SECONDS = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +89,8 @@ class FocusedSpider(Spider):
                 found = self._read_page(record, response)
             except PageError as error:
                 record.error = str(error)
+                if isinstance(error, SlowPageError):
+                    self.dispatcher.give_up(job.url, "the host's pages are too slow to read")
         capture = b""
         if self._plan.warc:
             headers = [(n, value) for n, values in response.headers.items() for value in values]
@@ -102,11 +102,8 @@ class FocusedSpider(Spider):
 
     def _read_page(self, record: Record, response: HtmlResponse) -> list[str]:
         check_size(response.body)
-        start = time.thread_time()
-        page = Page(response.text, record.url)
-        if time.thread_time() > start + MAX_PARSE_SECONDS:  # It got past the estimate of its cost.
-            self.dispatcher.give_up(record.url, "the host's pages are too slow to parse")
-        record.items, record.title = read_items(page), page.title
+        rules = [rule.decode(errors="replace") for rule in response.headers.getlist("X-Robots-Tag")]
+        record.items, record.title, found = bounded(read_page, response.text, record.url, rules)
         record.html = (
             response.text.encode(errors="replace").decode() if self._plan.options.html else None
         )
@@ -115,8 +112,7 @@ class FocusedSpider(Spider):
         except Exception as error:
             raise InputError(f"The target failed on {record.url}: {error!r}") from error
         record.misses = 0 if record.relevant else record.misses
-        rules = response.headers.getlist("X-Robots-Tag")
-        return links.followable(page, [rule.decode(errors="replace") for rule in rules])
+        return found
 
     def _finish(self, job: Job, record: Record, found: list[str], capture: bytes = b"") -> None:
         for url in found:
@@ -158,7 +154,7 @@ class FocusedSpider(Spider):
 class FocusedScheduler(Scheduler):
     """Queues bare URLs, and makes a request only for one that is about to be fetched."""
 
-    supports_skip_dupefilter_once = True
+    supports_skip_dupefilter_once = True  # Scrapy wants it of each class with `enqueue_request`.
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)

@@ -8,7 +8,7 @@ from io import BytesIO
 from typing import BinaryIO
 from urllib.parse import quote
 
-from trodden.crawl.markup.limits import MAX_BYTES
+from trodden.crawl.limits import MAX_BYTES
 from trodden.errors import InputError
 
 _PRINTABLE = "".join(map(chr, range(32, 127)))

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
+import msgspec
+
+from trodden.crawl.bounded import bounded
 from trodden.crawl.item import Item, Syntax
+from trodden.crawl.limits import PageError
 from trodden.crawl.markup import jsonld, microdata, microformats, opengraph, rdfa
-from trodden.crawl.markup.limits import PageError
 from trodden.crawl.markup.page import Page
 from trodden.errors import InputError
 
@@ -16,6 +19,7 @@ READERS: dict[Syntax, Callable[[Page], list[Item]]] = {
     "rdfa": rdfa.read,
     "microformats": microformats.read,
 }
+_decode = msgspec.msgpack.Decoder(list[Item]).decode
 
 
 def extract(
@@ -23,12 +27,17 @@ def extract(
 ) -> list[Item]:
     """The top-level items of a page. Relative links are resolved against `url`.
 
-    Raises `PageError` for a page past the limits of size or nesting.
+    Raises `PageError` for a page past the limits of size, nesting or time.
 
     >>> extract('<p itemscope itemtype="https://schema.org/Movie"><b itemprop="name">Up</b>')
     [Item(type='Movie', properties={'name': ['Up']}, syntax='microdata')]
     """
-    return read_items(Page(html, url), syntaxes)
+    return _decode(bounded(_extract, html, url, tuple(syntaxes or ())))
+
+
+def _extract(html: str | bytes, url: str, syntaxes: Iterable[Syntax]) -> bytes:
+    """As MessagePack, which passes between processes sooner than a pickle of items."""
+    return msgspec.msgpack.encode(read_items(Page(html, url), syntaxes))
 
 
 def read_items(page: Page, syntaxes: Iterable[Syntax] | None = None) -> list[Item]:

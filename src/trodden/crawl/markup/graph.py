@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from trodden.crawl.item import Item, Syntax
-from trodden.crawl.markup.limits import CHARACTERS_PER_STEP, MAX_ITEM_DEPTH
+from trodden.crawl.limits import CHARACTERS_PER_STEP, MAX_ITEM_DEPTH
 from trodden.crawl.markup.page import Page
 
 _MAX_COPIES = 30_000  # steps that a page may spend on repeats, after which references stay ids

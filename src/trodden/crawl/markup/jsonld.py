@@ -3,9 +3,9 @@
 from typing import Any
 
 from trodden.crawl.item import Item, short
+from trodden.crawl.limits import check_depth
 from trodden.crawl.markup import lenient
 from trodden.crawl.markup.graph import Description, Graph, Reference
-from trodden.crawl.markup.limits import MAX_ITEM_DEPTH, PageError
 from trodden.crawl.markup.page import Page
 
 Context = dict[str, str]  # terms, prefixes and "@vocab", each with what it stands for
@@ -45,8 +45,7 @@ class _Reader:
 
     def _object(self, data: dict[str, Any], context: Context, depth: int) -> list[str | Item]:
         """A node joins the graph only if it has an id, or holds something that has one."""
-        if depth >= MAX_ITEM_DEPTH:
-            raise PageError(f"The page's items are nested over {MAX_ITEM_DEPTH} deep.")
+        check_depth(depth)
         if len(data) == 1 and type(identifier := data.get("@id")) is str:
             return [self._key(identifier, context)]
         if "@context" in data:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from trodden.crawl.item import Item, short
-from trodden.crawl.markup.limits import MAX_ITEM_DEPTH, PageError
+from trodden.crawl.limits import check_depth
 from trodden.crawl.markup.page import Attributes, Node, Page
 
 _URL_ATTRIBUTES: dict[str | None, str] = {
@@ -75,8 +75,7 @@ class _Reader:
         return scope
 
     def _item(self, scope: Node, attributes: Attributes, enclosing: tuple[int, ...]) -> Item:
-        if len(enclosing) >= MAX_ITEM_DEPTH:
-            raise PageError(f"The page's items are nested over {MAX_ITEM_DEPTH} deep.")
+        check_depth(len(enclosing))
         key = scope.mem_id
         enclosing += (key,)
         self._read.add(key)

@@ -2,12 +2,11 @@
 
 from functools import cached_property
 
-from trodden.crawl.markup import limits
-from trodden.crawl.markup.limits import CHARACTERS_PER_STEP, MAX_STEPS, PageError
+from trodden.crawl.limits import CHARACTERS_PER_STEP, MAX_STEPS, PageError
 from trodden.errors import MissingExtraError
 
 try:
-    from ada_url import join_url
+    from ada_url import join_url as join_url
     from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 except ImportError:
     raise MissingExtraError("crawl") from None
@@ -25,10 +24,10 @@ _VERBATIM = "\x1f"  # At the start of a block, which would otherwise lose it as 
 
 
 class Page:
+    """Make one only in a function that `bounded` calls."""
+
     def __init__(self, html: str | bytes, url: str) -> None:
-        limits.check_size(html)
         data = html.encode(errors="replace") if isinstance(html, str) else html
-        limits.check_parsing_cost(data)
         self.url = url
         self.tree = LexborHTMLParser(
             data, encoding=isinstance(html, bytes), options=LexborDocumentOptions.WO_EVENTS

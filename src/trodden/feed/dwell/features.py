@@ -13,7 +13,8 @@ from trodden.text.fold import fold
 from trodden.text.phrases import tokens
 
 try:
-    from trodden.crawl.markup.limits import PageError as PageError
+    from trodden.crawl.bounded import bounded
+    from trodden.crawl.limits import PageError as PageError
     from trodden.crawl.markup.page import Page, join
 except MissingExtraError:
     raise MissingExtraError("feed") from None
@@ -66,6 +67,10 @@ class Description(NamedTuple):
 
 
 def describe(html: str | bytes, url: str = "") -> Description:
+    return bounded(_describe, html, url)
+
+
+def _describe(html: str | bytes, url: str) -> Description:
     page = Page(html, url)
     tree = page.tree
     counts = [len(tree.css(selector)) for selector in _COUNTED.values()]

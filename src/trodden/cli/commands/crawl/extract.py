@@ -32,7 +32,7 @@ def command(
         Also say whether each page meets this target. Repeatable.
     """
     from trodden.crawl import extract
-    from trodden.crawl.markup.limits import MAX_BYTES, PageError
+    from trodden.crawl.limits import MAX_BYTES, PageError
     from trodden.crawl.targets import as_judge
 
     judge = as_judge(target) if target else None

@@ -7,7 +7,7 @@ import re
 from urllib.parse import unquote
 
 from trodden.crawl.item import Item
-from trodden.crawl.markup.limits import MAX_ITEM_DEPTH, PageError
+from trodden.crawl.limits import check_depth
 from trodden.crawl.markup.microformats import values
 from trodden.crawl.markup.microformats.classic import IMPLICIT, VOCABULARIES, Vocabulary
 from trodden.crawl.markup.page import Node, Page
@@ -43,8 +43,7 @@ class _Reader:
             if implicit is None:
                 return None
             classic = [implicit]
-        if depth >= MAX_ITEM_DEPTH:
-            raise PageError(f"The page's items are nested over {MAX_ITEM_DEPTH} deep.")
+        check_depth(depth)
         self._page.spend(steps=12 + len(types) + len(classic))
         self.roots_read.add(node.mem_id)
         first, *others = types or sorted({vocabulary.type for vocabulary in classic})
