@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from msgspec import Struct
 
-from tests.server.models import ADMIN, ADMIN_KEY, suggested
+from tests.server.models import ADMIN, ADMIN_KEY, suggested, wait_until
 from tests.support import run
 from trodden.server.access import guard
 from trodden.server.addresses import parse_networks, sender
@@ -87,6 +87,19 @@ def test_a_key_opens_its_own_scope_and_no_other(tenant_server, tenant_model):
     assert status(scope="b", key=ADMIN_KEY) == 401  # It does not belong in a URL.
     assert status(key=key.replace("YQ", "Yg", 1)) == status(key="sk.é") == 401
     assert status(key=make_key(tenant_model.snapshot.secret, "a", int(time.time()) - 1)) == 401
+
+
+def test_one_key_can_be_revoked_on_a_running_server(tenant_server, tenant_model):
+    def status(key):
+        return tenant_server.get("/v1/complete", params={"q": "m", "key": key}).status_code
+
+    leaked, other = (make_key(tenant_model.snapshot.secret, "a") for _ in range(2))
+    assert (
+        "not one of this model's" in run("key", tenant_model.folder, "--revoke", other[:-1]).stderr
+    )
+    assert run("key", tenant_model.folder, "--revoke", leaked).returncode == 0
+    wait_until(lambda: status(leaked) == 401)
+    assert status(other) == 200
 
 
 def test_strangers_learn_neither_paths_nor_scopes(tenant_server, tenant_model):

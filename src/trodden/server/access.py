@@ -44,9 +44,9 @@ def scope_for(call: Call, wanted: str | None, key: str | None = None) -> str | N
         if not key and "key=" in call.http.query_string:
             key = parse_form(call.http.query_string).get("key", "")
     if key.startswith("sk.") and not is_admin(call):
-        granted = scope_of(call.model.snapshot.secret, key)
+        granted = scope_of(call.model.snapshot, key)
         if granted is None:
-            raise RefusalError(401, "This key has expired, or was not made for this model.")
+            raise RefusalError(401, "This key has expired, is revoked, or is another model's.")
         if wanted and wanted != granted:
             raise RefusalError(403, "This key is for another scope.")
         return granted

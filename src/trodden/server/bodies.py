@@ -2,6 +2,8 @@
 
 import zlib
 from collections.abc import Callable
+from gzip import GzipFile
+from io import BytesIO
 
 from trodden.server.call import Call, RefusalError
 
@@ -40,8 +42,8 @@ class BodyReader:
     def _on_end(self, body: bytes) -> None:
         if self._call.header("content-encoding") == "gzip":
             try:
-                body = zlib.decompressobj(wbits=31).decompress(body, self._limit + 1)
-            except zlib.error:
+                body = GzipFile(fileobj=BytesIO(body)).read(self._limit + 1)
+            except (OSError, EOFError, zlib.error):
                 return self._on_error()
         if len(body) > self._limit:
             return self._on_too_large()

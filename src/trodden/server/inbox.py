@@ -10,7 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from trodden.store.writing import RETAINED
+from trodden.logs.inbox import inbox_of
+from trodden.store.writing import sync
 
 LOCK_SECONDS = 30
 
@@ -19,7 +20,7 @@ class Inbox:
     """One worker's file of JSON lines. An update claims it by renaming it, under the same lock."""
 
     def __init__(self, model: Path) -> None:
-        self.folder = model / RETAINED / "inbox"
+        self.folder = inbox_of(model)
         self._name = _new_name()
         self._queue: deque[tuple[bytes, Future[None]]] = deque()
         self._turn = threading.Lock()
@@ -28,7 +29,7 @@ class Inbox:
         for folder in (self.folder.parent, self.folder):
             if not folder.is_dir():
                 folder.mkdir(mode=0o700, exist_ok=True)
-                _sync_folder(folder.parent)
+                sync(folder.parent)
 
     def append(self, lines: bytes) -> None:
         """Return once the lines are on disk. Callers that arrive together share one sync."""
@@ -60,7 +61,7 @@ class Inbox:
                     rest = rest[file.write(rest) :]
                 os.fsync(file.fileno())
                 if not size:
-                    _sync_folder(self.folder)
+                    sync(self.folder)
             except OSError:
                 file.truncate(size)  # The senders will send these again.
                 raise
@@ -93,12 +94,3 @@ def _new_name() -> str:
 
 def _open_private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
-
-
-def _sync_folder(folder: Path) -> None:
-    if os.name != "nt":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

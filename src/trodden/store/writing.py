@@ -64,7 +64,7 @@ class Draft:
         parent.mkdir(exist_ok=True)
         path = parent / f"{self._generation}-{name}"
         yield path
-        _sync(path)
+        sync(path)
         relative = path.relative_to(self.folder).as_posix()
         checksum = manifest.checksum_file(path)
         self._files[name] = File(relative, path.stat().st_size, checksum, retained=retained)
@@ -103,7 +103,7 @@ class Draft:
         """Replace the part. `meta` is anything small that encodes as JSON."""
         part = Part(self._generation, self._files, msgspec.json.decode(msgspec.json.encode(meta)))
         for parent in {p for file in self._files.values() for p in Path(file.path).parents}:
-            _sync(self.folder / parent)
+            sync(self.folder / parent)
         with FileLock(self.folder / LOCKS / "manifest"):
             parts = _published(self.folder) | {self.part: part}
             _replace(self.folder / manifest.MANIFEST, manifest.encode(parts))
@@ -155,12 +155,12 @@ def _replace(path: Path, content: bytes, mode: int = 0o666) -> None:
     temporary = path.with_name(f".{path.name}.new")
     with open(temporary, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         file.write(content)
-    _sync(temporary)
+    sync(temporary)
     temporary.replace(path)
-    _sync(path.parent)
+    sync(path.parent)
 
 
-def _sync(path: Path) -> None:
+def sync(path: Path) -> None:
     if os.name == "nt" and path.is_dir():  # Windows cannot open a folder, and need not sync it.
         return
     descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
