@@ -56,7 +56,7 @@ def parse_settings(options: dict[str, Any], stored: dict[str, Any] | None = None
     if config := given.pop("config", None):
         try:
             from_file = tomllib.loads(Path(config).read_text("utf-8-sig"))
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, RecursionError) as error:
             raise InputError(f"Cannot read the settings in {config}: {error}") from None
         from_file = {name.replace("-", "_"): value for name, value in from_file.items()}
         given = _with_paths(from_file, Path(config).absolute().parent) | given

@@ -80,7 +80,7 @@ def read(folder: Path) -> dict[str, Part]:
         ) from None
     except OSError as error:
         raise ModelError(f"Cannot read the model in {folder}: {error.strerror}.") from error
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise damaged(folder, f"{MANIFEST} does not parse ({error})") from error
     if version != FORMAT or manifest.checksum != _checksum(manifest.parts):
         raise damaged(folder, f"{MANIFEST} fails its checksum")

@@ -121,7 +121,12 @@ def test_pandas_columns_with_gaps_and_mixed_types(read):
     assert reading.skipped == {"empty query": 1}
 
 
-CELLS = st.text('ab,;\t"\n é', max_size=6).map(lambda cell: f"x{cell}x")
+# A cell of several lines that each look like a row cannot be told from two stray quotes.
+CELLS = (
+    st.text('ab,;\t"\n é', max_size=6)
+    .filter(lambda cell: "\n" not in cell or max(map(cell.count, ",;\t")) < 2)
+    .map(lambda cell: f"x{cell}x")
+)
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))

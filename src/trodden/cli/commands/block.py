@@ -32,8 +32,7 @@ def command(
     if file:
         from trodden.logs.read.files import File
 
-        lines = b"".join(File(file).blocks(encoding)).decode().splitlines()
-        given += [line for line in lines if line.strip(" \t,;")]
+        given += [line for line in File(file).lines(encoding) if line.strip(" \t,;")]
     blocked = (trodden.unblock if undo else trodden.block)(model, given)
     if json:
         print_json({"phrases": blocked})

@@ -1,7 +1,7 @@
 """The layouts of public data sets that are not plain tables: MIND, EB-NeRD and old MovieLens."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -56,9 +56,9 @@ def public_events(file: File) -> Iterator[pa.Table] | None:
     if head.startswith(b"PAR1"):
         rows = ParquetRows(file)
         if "article_ids_inview" in rows.headers:
-            return map(_ebnerd_impressions, _renamed(file, rows, _EBNERD_SHOWN))
+            return _ebnerd(file, rows, _EBNERD_SHOWN, _ebnerd_impressions)
         if "article_id_fixed" in rows.headers:
-            return map(_ebnerd_history, _renamed(file, rows, _EBNERD_READ))
+            return _ebnerd(file, rows, _EBNERD_READ, _ebnerd_history)
     return None
 
 
@@ -84,7 +84,7 @@ def public_items(file: File) -> pa.Table | None:
 def _expecting(file: File) -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, msgspec.DecodeError) as error:
+    except (pa.ArrowException, TypeError, RecursionError, msgspec.DecodeError) as error:
         raise InputError(f"{file} breaks the layout that it starts in: {error}") from None
 
 
@@ -125,11 +125,14 @@ def _words(text: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.ascii_split_whitespace(pc.if_else(pc.equal(text, ""), None, text))
 
 
-def _renamed(file: File, rows: ParquetRows, roles: dict[str, str]) -> Iterator[pa.Table]:
+def _ebnerd(
+    file: File, rows: ParquetRows, roles: dict[str, str], flatten: Callable[[pa.Table], pa.Table]
+) -> Iterator[pa.Table]:
     if missing := roles.keys() - set(rows.headers):
         raise InputError(f"{file} is like EB-NeRD's, but has no {', '.join(sorted(missing))}.")
     for arrays in rows.batches([rows.headers.index(header) for header in roles], Tally()):
-        yield pa.table(arrays, list(roles.values()))
+        with _expecting(file):
+            yield flatten(pa.table(arrays, list(roles.values())))
 
 
 def _ebnerd_impressions(rows: pa.Table) -> pa.Table:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from trodden.errors import InputError
 from trodden.logs.events import Tally
-from trodden.logs.read.columns import AS_IS, Column, Rows, candidates, locate, peek
+from trodden.logs.read.columns import AS_IS, Column, Rows, candidates, locate, peek, reading
 from trodden.logs.read.options import ReadOptions
 from trodden.logs.read.times import TimeParser
 from trodden.logs.read.values import as_booleans, as_floats, as_integers, as_text, is_absent
@@ -46,7 +46,8 @@ class Field:
     def gather(self, raw: Mapping[int, pa.Array]) -> pa.Array:
         if len(self.positions) == 1:
             return raw[self.positions[0]]
-        parts = [as_text(raw[position]) for position in self.positions]
+        with reading(f"{self} of {self.source}"):
+            parts = [as_text(raw[position]) for position in self.positions]
         if self.glue == "-":
             parts = [pc.coalesce(as_integers(part).cast(pa.string()), part) for part in parts]
         return pc.binary_join_element_wise(*parts, self.glue)

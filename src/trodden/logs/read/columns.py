@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Protocol
@@ -10,6 +11,7 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
+from trodden.errors import InputError
 from trodden.logs.events import Tally
 
 # Exports often nest the whole record under one of these keys.
@@ -77,6 +79,15 @@ def locate(name: str, headers: Sequence[str]) -> list[int]:
     if header_key(name) and header_key(name) in keys:
         return [keys.index(header_key(name))]
     return [int(name) - 1] if name.isdecimal() and 0 < int(name) <= len(headers) else []
+
+
+@contextmanager
+def reading(source: object) -> Iterator[None]:
+    """Blame the source when Arrow finds that a column is of no use, as a list is for a query."""
+    try:
+        yield
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:
+        raise InputError(f"Cannot use the values in {source}: {error}.") from None
 
 
 def skip(tally: Tally, reason: str, rows: int = 1) -> None:

@@ -80,6 +80,8 @@ def _as_tsv(rows: Iterator[list[Any]]) -> bytes:
     out = io.StringIO()
     writer = csv.writer(out, dialect="excel-tab")
     for row in rows:
+        if row.count("") == len(row):  # One stray cell may have a million of these above it.
+            row = []
         while row and row[-1] == "":
             row.pop()
         # A sheet holds every number as a float, ids and counts included.

@@ -38,7 +38,8 @@ class DelimitedRows:
         if len(self.headers) > MAX_COLUMNS:
             raise InputError(f"{file} has more than {MAX_COLUMNS:,} columns.")
         top = [self._splitter.line(line) for line in lines[: self._start + 20]]
-        self._titles = sum(any(map(str.strip, row)) for row in top[: max(self._start - 1, 0)])
+        above = top[: self._start - any(self.headers)]
+        self._titles = sum(any(map(str.strip, row)) for row in above)
         self._sections = partial(Sections, top, layout, columns)
 
     def batches(self, wanted: Sequence[int], tally: Tally) -> Iterator[list[pa.Array]]:
@@ -55,7 +56,9 @@ class DelimitedRows:
 
     def _blocks(self) -> Iterator[bytes]:
         above = self._start
-        for block in self._file.blocks(self._encoding):
+        # Short rows are padded to the table's width, which multiplies the size of their block.
+        size = (1 << 29) // len(self.headers) if len(self.headers) > 128 else None
+        for block in self._file.blocks(self._encoding, size=size):
             if above:
                 *titles, block = block.split(b"\n", above)
                 above -= len(titles)
@@ -99,5 +102,6 @@ def _sniff(
 def _merit(separator: str, layout: Layout) -> tuple[int, bool, bool, float]:
     """A separator must bring out a header, or cut most lines alike. Queries seldom hold tabs."""
     enough = 0.5 if separator == "\t" else 0.8
-    divides = len(layout.headers) > 1 and (layout.roles > 0 or layout.evenness > enough)
+    is_split = len(layout.headers) > 1 or layout.is_padded
+    divides = is_split and (layout.roles > 0 or layout.evenness > enough)
     return layout.roles, divides, separator == ("\t" if divides else _NO_SEPARATOR), layout.evenness

@@ -30,7 +30,10 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8",
 }
 _ARROW_CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x04\x22\x4d\x18": "lz4"}
-_DAMAGE = (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile, NotImplementedError)
+_DAMAGE = (
+    *(OSError, EOFError, lzma.LZMAError, zlib.error),
+    *(zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError),
+)
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,10 @@ class File:
             raise InputError(f"{self} is not text, or needs an option like --encoding utf-16le.")
         return text.split("\n")[:-1]
 
+    def lines(self, encoding: str | None = None) -> Iterator[str]:
+        for block in self.blocks(encoding):
+            yield from block.decode().split("\n")[:-1]
+
     def blocks(self, encoding: str | None, *, size: int | None = None) -> Iterator[bytes]:
         """Valid UTF-8 in blocks of whole lines, each line ended by a line feed alone."""
         trusted = encoding is not None
@@ -114,19 +121,19 @@ class File:
         head = self.head(4)
         marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if head.startswith(mark))
         encoding = next(marked, encoding or "utf-8")
-        try:
-            with self.open() as stream:
-                if head.startswith(codecs.BOM_UTF8):
-                    stream.read(len(codecs.BOM_UTF8))
-                # A small first chunk makes a look at the start of a file cheap.
-                sizes = chain([min(SAMPLE_BYTES, size or BLOCK_BYTES)], repeat(size or BLOCK_BYTES))
-                chunks = takewhile(bool, map(stream.read, sizes))
+        with self.open() as stream:
+            if head.startswith(codecs.BOM_UTF8):
+                stream.read(len(codecs.BOM_UTF8))
+            # A small first chunk makes a look at the start of a file cheap.
+            sizes = chain([min(SAMPLE_BYTES, size or BLOCK_BYTES)], repeat(size or BLOCK_BYTES))
+            chunks = takewhile(bool, map(stream.read, sizes))
+            try:
                 if codecs.lookup(encoding).name == "utf-8":
                     yield from chunks
                 else:
                     yield from (text.encode() for text in codecs.iterdecode(chunks, encoding))
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"Cannot read {self} as {encoding}: {error}.") from error
+            except (LookupError, UnicodeError) as error:
+                raise InputError(f"Cannot read {self} as {encoding}: {error}.") from error
 
     def _valid(self, block: bytes, trusted: bool) -> bytes:
         """Mark stray bytes, which any big log has, with U+FFFD. Refuse another encoding."""

@@ -1,6 +1,7 @@
 """Tables whose columns already have types: Parquet files and data frames."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
@@ -26,22 +27,22 @@ class ParquetRows:
 
     def batches(self, wanted: Sequence[int], tally: Tally) -> Iterator[list[pa.Array]]:
         names = [self.headers[position] for position in wanted]
-        try:
-            with self._open() as reader:
-                for batch in reader.iter_batches(BATCH_ROWS, columns=list(dict.fromkeys(names))):
-                    table = _flat(pa.table(batch))
-                    yield [_plain(table[name]) for name in names]
-        except (pa.ArrowException, OSError, KeyError) as error:
-            raise InputError(f"{self._file} is damaged: {error}") from error
+        with self._open() as reader:
+            for batch in reader.iter_batches(BATCH_ROWS, columns=list(dict.fromkeys(names))):
+                batch.validate(full=True)  # Reading does not check that text is UTF-8.
+                table = _flat(pa.table(batch))
+                yield [_plain(table[name]) for name in names]
 
-    def _open(self) -> parquet.ParquetFile:
+    @contextmanager
+    def _open(self) -> Iterator[parquet.ParquetFile]:
         with self._file.open() as stream:
             # Parquet is read from its end, which a compressed stream cannot seek to.
             plain = self._file.member is None and hasattr(stream, "raw")
             source = self._file.path if plain else pa.BufferReader(stream.read())
         try:
-            return parquet.ParquetFile(source, pre_buffer=False, buffer_size=1 << 20)
-        except (pa.ArrowException, OSError) as error:
+            with parquet.ParquetFile(source, pre_buffer=False, buffer_size=1 << 20) as reader:
+                yield reader
+        except (pa.ArrowException, OSError, KeyError, ValueError) as error:
             raise InputError(f"{self._file} is damaged: {error}") from error
 
 
@@ -90,6 +91,8 @@ def _plain(column: pa.ChunkedArray) -> pa.Array:
     kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
     if kind in (pa.large_string(), pa.string_view(), pa.null()):
         kind = pa.string()
+    elif pa.types.is_map(kind):  # Some of Arrow's functions for lists abort the process on a map.
+        kind = pa.list_(pa.struct({"key": kind.key_type, "value": kind.item_type}))
     values = column.combine_chunks()
     if pa.types.is_dictionary(values.type):
         if values.dictionary.type == pa.string_view():

@@ -12,6 +12,7 @@ MAX_COLUMNS = 2000
 
 _FIGURE = re.compile(r"\s*[-+]?\d")
 _NUMBER = re.compile(r"\s*[\d.,]+\s*")
+_REMARK = re.compile(r"# |sep=.?$")  # Without the space, it is a hashtag.
 
 
 class Layout(NamedTuple):
@@ -29,6 +30,9 @@ class Layout(NamedTuple):
 
     is_partial: bool = False
     """Whether the header lacks a required role."""
+
+    is_padded: bool = False
+    """Whether a table without a header has empty columns on its right."""
 
 
 def find_layout(
@@ -49,16 +53,20 @@ def find_layout(
         merit = (sum(columns[role].required for role in roles), len(roles))
         if merit > most and (len(roles) > 1 or _stands_out(rows, number, bool(named))):
             best, most = number, merit
-    widths = Counter(len(row) for row in rows[best:] if any(row) and row[0][:1] != "#")
+    start = best if most[1] else _first_data_row(rows)
+    widths = Counter(len(row) for row in rows[start:] if any(row) and row[0][:1] != "#")
     if most[1]:
         headers = [cell.strip() for cell in rows[best]]
         evenness = widths[len(headers)] / max(widths.total(), 1)
         is_partial = most[0] < sum(column.required for column in columns.values())
         return Layout(headers, best + 1, most[1], evenness, is_partial)
-    width, count = widths.most_common(1)[0] if widths else (1, 0)
-    while width > 1 and not any(_filled(row[width - 1 : width]) for row in rows):
+    usual_width, count = widths.most_common(1)[0] if widths else (1, 0)
+    width = usual_width
+    while width > 1 and not any(_filled(row[width - 1 : width]) for row in rows[start:]):
         width -= 1
-    return Layout([""] * width, 0, 0, count / max(widths.total(), 1))
+    return Layout(
+        [""] * width, start, 0, count / max(widths.total(), 1), is_padded=width < usual_width
+    )
 
 
 class Sections:
@@ -117,6 +125,15 @@ def _filled(cells: Sequence[str]) -> list[str]:
 
 def _has_figures(cells: Sequence[str]) -> bool:
     return any(map(_FIGURE.match, cells))
+
+
+def _first_data_row(rows: Sequence[Sequence[str]]) -> int:
+    """Without a header, a title is known by the gap below it, or as the only row of one cell."""
+    top = next((n for n, row in enumerate(rows) if _filled(row) and not _REMARK.match(row[0])), 0)
+    shape = "".join(str(min(len(_filled(row)), 2)) for row in rows[top:])  # 0, 1 or more cells
+    if title := re.match(r"1[01]{0,8}0(?=22)|10+(?=1{2,}0*$)", shape):
+        return top + title.end()
+    return top + bool(re.fullmatch(r"122[02]*", shape) and len(rows[top]) > 1)
 
 
 def _stands_out(rows: Sequence[Sequence[str]], number: int, named: bool) -> bool:

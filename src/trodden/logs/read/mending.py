@@ -56,7 +56,6 @@ class Mender:
         self._regular = "^" + mark.join([cell] * self._width) + r"\n$"
         self._empty = rf"^[ {mark}]*\n$"
         self._figure = rf'(?:^|{mark})[" ]*[-+]?\d'
-        self._divider = re.compile(f"{mark}(?! )")  # In prose, a space follows a comma.
 
     @property
     def at_rest(self) -> bool:
@@ -137,5 +136,9 @@ class Mender:
     def _are_rows(self, span: list[str]) -> bool:
         """Two rows with a stray quote each must not swallow the rows between them."""
         sample = span[:3] + span[3:][-3:]
-        whole = sum(len(self._divider.findall(line)) >= self._width - 1 for line in sample)
+        whole = sum(map(self._is_row, sample))
         return whole > 1 and 2 * whole > len(sample)
+
+    def _is_row(self, line: str) -> bool:
+        """In prose, a space follows a comma."""
+        return sum(cell[:1] != " " for cell in self._splitter.line(line)[1:]) >= self._width - 1

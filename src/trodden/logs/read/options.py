@@ -1,10 +1,12 @@
 """What to read, and what a user can say about how."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from os import PathLike
-from typing import Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, Self, TypeAlias
 
 import msgspec
+
+from trodden.errors import InputError
 
 
 class Frame(Protocol):
@@ -31,3 +33,17 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
 
     query_parameter: str | None = None
     """The URL parameter that holds the query in an access log, if it is not a usual one."""
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> Self:
+        """From a caller's keyword arguments."""
+        for name in given.keys() - cls.__struct_fields__:
+            raise InputError(f"There is no option {name!r}.")
+        try:
+            return msgspec.convert({n: v for n, v in given.items() if v is not None}, cls)
+        except msgspec.ValidationError as error:
+            raise InputError(f"Cannot use these options: {error}") from None
+
+    def check_roles(self, roles: Collection[str]) -> None:
+        for role in sorted(self.columns.keys() - roles):
+            raise InputError(f"There is no role {role!r}. The roles are {', '.join(roles)}.")

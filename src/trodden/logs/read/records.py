@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from operator import attrgetter
 from typing import Any
@@ -20,6 +22,7 @@ from trodden.logs.read.layout import MAX_COLUMNS
 
 MAX_DEPTH = 8  # Keys nested deeper than this are not looked at.
 MAX_DOCUMENT_BYTES = 1 << 30  # Unlike JSON Lines, a JSON document is held in memory.
+_MAX_FIELDS = 32  # within a column of lists. With more, its values stay JSON text.
 
 _UNUSABLE_KEY = re.compile(r'["\\\x00-\x1f\ud800-\udfff]')  # msgspec cannot look these up.
 _LINES = re.compile(rb'\s*(?:(?://|```).*\n\s*)?(?:\w+\t)?\{[ \t]*["}]')
@@ -95,13 +98,29 @@ def as_array(values: Sequence[Any]) -> pa.Array:
         return pa.array(values, pa.string())
     except (pa.ArrowException, UnicodeError):
         kinds = set(map(type, values)) - {type(None)}
-    if len(kinds) == 1 and kinds <= {int, float, bool, list}:
-        try:
+    if len(kinds) == 1 and kinds <= {int, float, bool, list} and _has_few_fields(values):
+        with suppress(pa.ArrowException, OverflowError, UnicodeError):
             return pa.array(values)
-        except (pa.ArrowException, OverflowError, UnicodeError):
-            if kinds == {list}:
-                values = [None if value is None else json.dumps(value) for value in values]
+    if kinds == {list}:
+        values = [None if value is None else json.dumps(value) for value in values]
     return pa.array(map(_scalar_text, values), pa.string())
+
+
+def _has_few_fields(values: Sequence[Any]) -> bool:
+    """Arrow keeps room in every row for each key at any depth of any row."""
+    fields = [values]
+    for field in fields:
+        inner: defaultdict[str | None, list[Any]] = defaultdict(list)
+        for value in field:
+            if type(value) is list:
+                inner[None] += value
+            elif type(value) is dict:
+                for key, member in value.items():
+                    inner[key].append(member)
+        fields += inner.values()
+        if len(fields) > _MAX_FIELDS:
+            return False
+    return True
 
 
 def _scalar_text(value: Any) -> bytes | None:

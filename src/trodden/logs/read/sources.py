@@ -53,8 +53,7 @@ class LeftOut:
 
 
 def discover(logs: Logs, options: ReadOptions) -> list[Source]:
-    for role in options.columns.keys() - EVENT_TYPES.keys():
-        raise InputError(f"There is no role {role!r}. The roles are {', '.join(EVENT_TYPES)}.")
+    options.check_roles(EVENT_TYPES)
     given = logs if isinstance(logs, Sequence) and not isinstance(logs, str | bytes) else [logs]
     if not given:
         raise InputError("No log was given.")

@@ -41,7 +41,7 @@ _COMPACT = (
 _DAY = 86_400_000
 _SPREADSHEET_DAYS = (32_874, 73_051)  # 1990 to 2100, counted from the end of 1899
 _SPREADSHEET_EPOCH = 25_569
-_YEAR_2200 = 7_258_118_400
+_YEAR_1900, _YEAR_2200 = -2_208_988_800, 7_258_118_400
 
 
 class TimeParser:
@@ -55,6 +55,13 @@ class TimeParser:
         self._whole_column = whole_column
 
     def __call__(self, values: pa.Array) -> pa.Array:
+        """A time such as 9999-12-31 is a placeholder, which must not pass for the newest event."""
+        times = self._parse(values)
+        numbers = times.cast(pa.int64())
+        wild = pc.or_(pc.less(numbers, 1000 * _YEAR_1900), pc.greater(numbers, 1000 * _YEAR_2200))
+        return pc.if_else(wild, None, times) if wild.true_count else times
+
+    def _parse(self, values: pa.Array) -> pa.Array:
         if pa.types.is_timestamp(values.type) or pa.types.is_date(values.type):
             return values.cast(TIME, safe=False)
         if pa.types.is_time(values.type) or pa.types.is_duration(values.type):
@@ -166,7 +173,7 @@ def _assemble(parts: dict[str, pa.Array]) -> pa.Array:
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     dates = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
     valid = (month >= 1) & (month <= 12) & (dates.astype("datetime64[M]") == months)
-    valid &= (year >= 1900) & (year < 2200) & (hour <= 24) & (minute < 60) & (second <= 60)
+    valid &= (hour <= 24) & (minute < 60) & (second <= 60)
     times = dates.astype(np.int64) * _DAY + minute * 60_000 + second * 1000
     if "zone" in parts:
         half = np.asarray(pc.index_in(parts["half"], pa.array(["am", "pm"])).fill_null(-1))

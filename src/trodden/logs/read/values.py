@@ -97,9 +97,9 @@ def longest(text: pa.Array) -> int:
 
 
 def _digits(text: pa.Array) -> pa.Array:
-    """Full-width digits made plain, and the spaces and apostrophes between thousands removed."""
+    """Digits and signs made plain, and the spaces and apostrophes between thousands removed."""
     if pc.string_is_ascii(text).false_count:
-        text = pc.utf8_normalize(text, "NFKC")
+        text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\N{MINUS SIGN}", "-")
     return pc.replace_substring_regex(text, r"[ '’](\d{3})", r"\1")
 
 

@@ -27,8 +27,8 @@ _COLUMNS = {
     "links": Column(pa.float64(), ["inlinks", "count", "popularity"]),
 }
 _DISAMBIGUATION = re.compile(
-    r"\{\{\s*(?:[\w ]* )?(?:disambig(?:uation)?|disamb|dab|geodis|hndis|begriffsklärung|homonymie"
-    r"|desambiguación|desambiguação|disambigua|неоднозначность)\s*[|}]|__DISAMBIG__",
+    r"\{\{\s*+(?:[\w ]{0,40} )?(?:disambig(?:uation)?|disamb|dab|geodis|hndis|begriffsklärung"
+    r"|homonymie|desambiguación|desambiguação|disambigua|неоднозначность)\s*[|}]|__DISAMBIG__",
     re.IGNORECASE,
 )
 _LINK = re.compile(r"\[\[([^\[\]|#]+)[^\[\]]*\]\]")
@@ -114,7 +114,9 @@ def _pages(path: Path) -> Iterator[tuple[str, str]]:
                     f"{path} has a page over {MAX_PAGE_BYTES >> 20} MB. Use a dump without history."
                 )
         parser.close()
-    except ParseError as error:
+    except InputError:
+        raise
+    except (ParseError, LookupError, ValueError) as error:  # or an unknown encoding
         raise InputError(f"Cannot read {path} as a MediaWiki dump: {error}.") from None
 
 

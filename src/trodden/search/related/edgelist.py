@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ import pyarrow.compute as pc
 from trodden.arrays import Floats, Ints
 from trodden.errors import InputError
 from trodden.logs.events import Tally
-from trodden.logs.read.columns import Rows, candidates, header_key, locate, peek
+from trodden.logs.read.columns import Rows, candidates, header_key, locate, peek, reading
 from trodden.logs.read.containers import unpack
 from trodden.logs.read.files import File
 from trodden.logs.read.tables import Column, ReadOptions, Table, open_rows, read_rows
@@ -83,7 +84,8 @@ def read_edges(
     edges = pa.Table.from_batches(batches)
     tail, head = edges["source"].combine_chunks(), edges["target"].combine_chunks()
     if all(pa.types.is_integer(v.type) for v in peek(rows, [places["source"], places["target"]])):
-        tail, head = tail.cast(pa.int64()), head.cast(pa.int64())
+        with suppress(pa.ArrowInvalid):  # Unsigned hashes may not fit, and stay text.
+            tail, head = tail.cast(pa.int64()), head.cast(pa.int64())
     weights = edges["weight"].fill_null(1).to_numpy() if "weight" in places else np.ones(len(tail))
     names = headers["source"] or "source", headers["target"] or "target"
     return EdgeList(names, tail, head, weights, dict(tally.skipped))
@@ -124,6 +126,8 @@ def _split_at_spaces(name: str, rows: Rows) -> pa.Table:
 
 def _choose_columns(name: str, rows: Rows, chosen: dict[str, str]) -> dict[str, int]:
     headers = list(rows.headers)
+    while any(headers) and not headers[-1]:  # Each line ends with a separator.
+        headers.pop()
     listing = f"The columns of {name} are: {', '.join(map(repr, headers[:30]))}."
     for column in filter(None, chosen.values()):
         if not locate(column, headers):
@@ -133,7 +137,8 @@ def _choose_columns(name: str, rows: Rows, chosen: dict[str, str]) -> dict[str, 
     missing = [role for role in ("source", "target") if role not in places]
     if len(headers) == 3 and 2 in free and len(free) > len(missing) and "weight" not in chosen:
         [values] = peek(rows, [2])
-        numeric = 2 * as_floats(values).null_count < len(values)
+        with reading(name):
+            numeric = 2 * as_floats(values).null_count < len(values)
         if numeric and not _NO_WEIGHT.search(header_key(headers[2])):
             places.setdefault("weight", free.pop())
     if missing and len(free) != len(missing):

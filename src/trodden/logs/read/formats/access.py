@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from trodden.logs.events import Tally
+from trodden.logs.events import NOT_A_SEARCH, Tally
 from trodden.logs.read.columns import Column, candidates, header_key
 from trodden.logs.read.files import File
 from trodden.logs.read.formats.base import Log, keep_events
@@ -124,7 +124,7 @@ class _Visits:
         if page.path == "/robots.txt":
             self._robots.add((address, agent))
         if page.is_asset or method not in ("GET", None):
-            return "not a search"
+            return NOT_A_SEARCH
         if (agent and _is_bot(agent)) or (address, agent) in self._robots:
             return "bot"
         if status and status[0] != "2" and status != "304":
@@ -140,7 +140,7 @@ class _Visits:
             return "more results for the same search"
         if search and page.path not in self.search_paths and (click := page.as_result()):
             return search.query, click, address, *map(search.parameters.get, self._extras)
-        return "not a search"
+        return NOT_A_SEARCH
 
     def _page(self, url: str) -> Page:
         if "\\" in url:  # Both servers escape quotes and bytes beyond ASCII.

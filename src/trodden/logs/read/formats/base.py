@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from trodden.errors import InputError
 from trodden.logs.events import EVENT_TYPES, MAX_QUERY_LENGTH, Tally
-from trodden.logs.read.columns import Column, Rows, drop_rows, locate, with_columns
+from trodden.logs.read.columns import Column, Rows, drop_rows, locate, reading, with_columns
 from trodden.logs.read.files import File
 from trodden.logs.read.frames import frame_fingerprint
 from trodden.logs.read.lines import PatternRows
@@ -21,6 +21,7 @@ from trodden.logs.read.options import ReadOptions
 from trodden.logs.read.tables import read_rows
 from trodden.logs.read.values import as_text, blank_out, longest, text_buffers
 
+_MAX_COUNT = 10**12  # Sums of counts must fit in 64 bits.
 _NO_ID = pa.array(["-", "\\N", "NULL", "null", "None", "N/A", "n/a", "nan", "NaN", "undefined"])
 # What analytics reports put where they have no query.
 _NO_QUERY = (
@@ -70,9 +71,10 @@ class Log:
         return columns, parameters
 
     def events(self, tally: Tally) -> Iterator[pa.RecordBatch]:
-        for batch in self.read(tally):
-            if (batch := _checked(batch, tally)).num_rows:
-                yield batch
+        with reading(self.name):
+            for batch in self.read(tally):
+                if (batch := _checked(batch, tally)).num_rows:
+                    yield batch
 
     def read(self, tally: Tally) -> Iterator[pa.RecordBatch]:
         """Typed columns with trimmed text. Those that are not in the event table are dropped."""
@@ -148,6 +150,7 @@ def _checked(batch: pa.RecordBatch, tally: Tally) -> pa.RecordBatch:
         faults["placeholder such as (not set)"] = pc.match_substring_regex(query, _NO_QUERY)
     if "count" in columns:
         faults["count below 1"] = pc.less(columns["count"], 1)
+        faults["count above a trillion"] = pc.greater(columns["count"], _MAX_COUNT)
     if "results" in columns:
         columns["results"] = pc.if_else(pc.less(columns["results"], 0), None, columns["results"])
     return drop_rows(pa.record_batch(columns), faults, tally)

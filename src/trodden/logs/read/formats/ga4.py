@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trodden.errors import InputError
-from trodden.logs.events import Tally
+from trodden.logs.events import NOT_A_SEARCH, Tally
 from trodden.logs.read.columns import AS_IS, Column, drop_rows, locate
 from trodden.logs.read.formats.base import Log, keep_events
 from trodden.logs.read.formats.headers import SEARCH_COLUMNS
@@ -56,7 +56,7 @@ class Ga4Log(Log):
                 raise InputError(f"{self.name} holds GA4 events, which have no {role} to choose.")
         for batch in self.read_columns(_COLUMNS, chosen, tally):
             wanted = pc.is_in(batch["event"], pa.array([*_SEARCHES, "page_view"]))
-            batch = drop_rows(batch, {"not a search": pc.invert(wanted)}, tally)
+            batch = drop_rows(batch, {NOT_A_SEARCH: pc.invert(wanted)}, tally)
             keys = (term, "page_location", "page_referrer", "ga_session_id")
             try:
                 values = _values(batch["parameters"], keys)
@@ -84,7 +84,7 @@ def _judge(
         page = site.page(url or "")
         if page.host == search.host and page.path != search.path and (click := page.as_result()):
             return search.query, click, session
-    return "not a search"
+    return NOT_A_SEARCH
 
 
 def _values(parameters: pa.Array, keys: Sequence[str]) -> list[list[str | None]]:
@@ -92,15 +92,15 @@ def _values(parameters: pa.Array, keys: Sequence[str]) -> list[list[str | None]]
     if is_text(parameters):
         lists = (msgspec.json.decode(p, type=list[_Parameter]) for p in parameters.to_pylist())
         parameters = pa.array([[(p.key, (p.text,)) for p in each] for each in lists], _AS_TEXT)
-    pairs, events = parameters.flatten(), np.asarray(pc.list_parent_indices(parameters))
+    pairs, events = pc.list_flatten(parameters), np.asarray(pc.list_parent_indices(parameters))
     columns = []
     for key in keys:
         column = np.full(len(parameters), None, object)
         if len(pairs):
-            rows = np.flatnonzero(
-                pc.equal(pairs.field("key").cast(pa.string()), key).fill_null(False)
-            )
-            fields = pairs.field("value").take(rows).flatten()
+            names = pc.struct_field(pairs, "key").cast(pa.string())
+            rows = np.flatnonzero(pc.equal(names, key).fill_null(False))
+            found = pc.struct_field(pairs, "value").take(rows)
+            fields = found.flatten() if pa.types.is_struct(found.type) else [found]
             column[events[rows]] = pc.coalesce(*map(as_text, fields)).to_pylist()
         columns.append(column.tolist())
     return columns

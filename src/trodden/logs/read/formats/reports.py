@@ -78,7 +78,7 @@ def is_tallied(lines: pa.Array) -> bool:
     """Whether this is the output of `sort | uniq -c`, which pads each count on the left."""
     padded = pc.match_substring_regex(lines, r"^ +\d+ ").true_count
     counted = pc.match_substring_regex(lines, r"^ *\d+ ").true_count
-    return bool(padded and counted == len(lines) > 1)
+    return bool(padded and counted == len(as_text(lines).drop_null()) > 1)
 
 
 def split_tallies(batch: pa.RecordBatch) -> pa.RecordBatch:
