@@ -1,0 +1,3 @@
+<set>
+<NLM-QUESTION qid="1"><SUBJECT>Tea</SUBJECT><MESSAGE>Is it safe?</MESSAGE></NLM-QUESTION>
+</set>
