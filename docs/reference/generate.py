@@ -8,10 +8,15 @@ from trodden.server.openapi import describe
 from trodden.server.routing import all_routes
 
 NOTICE = "<!-- Written by generate.py. -->\n"
+STREAMS = """Results go to standard output, as JSON with `--json`. Progress, notes and errors go to
+standard error. The exit status is 0 even if a look-up finds nothing, 1 after an error, and 2 if the
+command line cannot be parsed."""
 
 
 def cli() -> str:
-    return NOTICE + make_app().generate_docs().strip() + "\n"
+    app = make_app()
+    app.help = f"{app.help}\n\n{STREAMS}"
+    return NOTICE + app.generate_docs().strip() + "\n"
 
 
 def http() -> str:

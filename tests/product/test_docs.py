@@ -1,25 +1,24 @@
-"""The docs' links lead somewhere, their commands parse, and their Python examples run."""
+"""The docs' links lead somewhere, and their examples run. `examples.EXCUSED` lists the rest."""
 
 import re
-import shlex
+import shutil
 from pathlib import Path
 
-import pyarrow.csv
 import pytest
 
 import trodden
 from docs.reference.generate import PAGES
-from trodden.cli import make_app
+from tests.product import example_files
+from tests.product.examples import EXCUSED, NOT_CODE, SERVER, Reader, blocks
+from tests.support import serving
+from trodden.answers.encoder import Encoder
+from trodden.answers.settings import DEFAULT_ENCODER
+from trodden.demo import crawl
 
 ROOT = Path(__file__).parents[2]
 DOCS = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 GUIDES = [page for page in DOCS if page.parent.name != "reference"]
-# Other pages' examples are doctests with tests of their own, or fragments of a caller's program.
-RUNNABLE = ["README.md", "docs/dwell.md"]
-
-
-def blocks(page, languages):
-    return re.findall(rf"^```(?:{languages})\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+WITH_CODE = [page for page in GUIDES if dict(blocks(page)).keys() - NOT_CODE]
 
 
 def test_links_and_module_paths_exist():
@@ -42,20 +41,48 @@ def test_the_reference_is_current(name):
     assert (ROOT / "docs/reference" / name).read_text("utf-8") == PAGES[name]()
 
 
-def test_every_command_parses():
-    app = make_app()
-    shell = "".join(block for page in GUIDES for block in blocks(page, "sh|console"))
-    commands = re.findall(r"^(?:\$ )?trodden (.*?)(?: [|>&].*)?$", shell.replace("\\\n", " "), re.M)
-    assert len(commands) > 20
-    for command in commands:
-        app.parse_args(shlex.split(command, comments=True), exit_on_error=False)
+def test_no_example_escapes_and_no_excuse_is_idle():
+    for page in GUIDES:
+        prose = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.M | re.S)
+        assert not re.search(r"\n\n    \S", prose), f"{page.name} has code that is not fenced."
+    shell = "".join(text for page in GUIDES for language, text in blocks(page) if language == "sh")
+    assert [pattern for pattern in EXCUSED if not re.search(pattern, shell, re.M)] == []
 
 
-@pytest.mark.parametrize("name", RUNNABLE)
-def test_the_examples_run(name, tmp_path, monkeypatch, demo_log, demo_model):
-    monkeypatch.chdir(tmp_path)
-    pyarrow.csv.write_csv(demo_log, "searches.csv")
-    examples, names = blocks(ROOT / name, "python"), {"trodden": trodden, "model": demo_model}
-    assert examples
-    for example in examples:
-        exec(example, names)
+@pytest.fixture(scope="module")
+def sites():
+    with crawl.serving([crawl.generate()[0], example_files.shop()]) as urls:
+        yield urls
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory, demo_log, sites):
+    folder = tmp_path_factory.mktemp("examples")
+    example_files.write(folder, demo_log, *sites)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def server(files):
+    """For the pages that call a server without starting one."""
+    with serving(files / "model") as client:
+        yield str(client.base_url).rstrip("/")
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="The examples use curl.")
+@pytest.mark.parametrize("page", WITH_CODE, ids=lambda page: str(page.relative_to(ROOT)))
+def test_the_examples_run(page, files, sites, tmp_path, monkeypatch, request):
+    if any("answers build" in text for _, text in blocks(page)):
+        try:
+            Encoder.load(DEFAULT_ENCODER)
+        except trodden.InputError as error:
+            pytest.skip(str(error))
+    monkeypatch.chdir(shutil.copytree(files, tmp_path / "reader"))
+    stand_ins = {
+        SERVER: lambda: request.getfixturevalue("server"),
+        r"https://forum\.example\.com/": lambda: sites[0],
+        r"https://shop\.example/": lambda: sites[1],
+        r"tcp://[\w.]+:8786": lambda: request.getfixturevalue("cluster").scheduler_address,
+        r"(?<= )/data/": lambda: f"{Path.cwd()}/",
+    }
+    Reader(stand_ins).follow(page)

@@ -1,8 +1,4 @@
-"""The `trodden` command: a thin door onto the library.
-
-Results go to standard output, and all else to standard error. The exit status is 0 even if a
-look-up finds nothing, 1 after an error, and 2 if the command line cannot be parsed.
-"""
+"""The `trodden` command: a thin door onto the library."""
 
 import io
 import logging
