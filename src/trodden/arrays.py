@@ -1,6 +1,7 @@
 """The array types that kernels and model files use, and lists that lie end to end in one array."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -23,6 +24,13 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def mapped(path: Path, dtype: str = "uint8") -> Array:
+    """A file of bare values. `np.load` parses a header with `ast`, which is not thread-safe."""
+    if not path.stat().st_size:
+        return read_only(np.empty(0, dtype))
+    return np.asarray(np.memmap(path, dtype, mode="r"))
 
 
 def frozen(arrays: Arrays) -> Arrays:

@@ -51,7 +51,7 @@ class Reader:
         Path(text.split()[1]).write_text(text)  # Its first comment is its name.
 
     def _python(self, text):
-        text = re.sub(r"(crawl\.run\(.*)\)", r"\1, delay=0)", self._local(text))  # as for the command
+        text = re.sub(r"(crawl\.run\(.*)\)", r"\1, delay=0)", self._local(text))
         self.names = {"trodden": trodden, "model": trodden.open("model")} | self.names
         if not text.startswith(">>>"):
             exec(text, self.names)

@@ -4,14 +4,13 @@
 `answerer` finds one for a new question. Heavy modules are imported on first use.
 """
 
-import logging
-from collections.abc import Callable
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from trodden.answers.shapes import LEXICAL_NOTICE, Answer, Ranked, Report, Scored, Span
 from trodden.answers.threads import Reply, Thread
 from trodden.errors import InputError, MissingExtraError
+from trodden.progress import Progress, logger
 from trodden.store.remote import Location, writable
 
 if TYPE_CHECKING:
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
 
 __all__ = ["Answer", "Ranked", "Reply", "Report", "Scored", "Span", "Thread", "build"]
 
-logger = logging.getLogger("trodden")
 _EXTRA = ("huggingface_hub", "lightgbm", "onnxruntime", "selectolax", "tantivy", "tokenizers")
 
 
@@ -32,7 +30,7 @@ def build(
     archives: "Archives",
     folder: Location,
     *,
-    progress: Callable[[str], None] = logger.info,
+    progress: Progress = logger.info,
     **settings: Any,
 ) -> Report:
     """Learn from archives, and replace the answers part of the model in `folder`.

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -25,12 +25,11 @@ from trodden.answers.terms import analyzer
 from trodden.answers.threads import Reply, Thread
 from trodden.errors import InputError
 from trodden.logs.events import Tally
+from trodden.progress import Progress
 from trodden.store.writing import draft
 
 _KEPT_BODY_LENGTH = 2000
 _BATCH_THREADS = 500
-
-Progress = Callable[[str], None]
 
 
 def build(

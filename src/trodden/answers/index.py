@@ -16,7 +16,7 @@ from tantivy import Occur, Query
 
 from trodden.answers.encoder import Vectors
 from trodden.answers.terms import analyzer
-from trodden.arrays import Array, Arrays, Floats
+from trodden.arrays import Arrays, Floats, mapped
 from trodden.store.writing import Draft
 
 KEPT_ANSWERS = 3  # for each question; the later ones stand in for one that is blocked
@@ -86,12 +86,12 @@ class IndexWriter:
     def store(self, part: Draft) -> None:
         self._writer.commit()
         self._writer.wait_merging_threads()
-        threads = {"offsets": np.array(self._offsets), "entries": _map(self._scratch / "entries")}
+        threads = {"offsets": np.array(self._offsets), "entries": mapped(self._scratch / "entries")}
         if (self._scratch / "vectors").exists():
-            threads["vectors"] = _map(self._scratch / "vectors").view("i1").reshape(len(self), -1)
-            threads["scales"] = _map(self._scratch / "scales").view(np.float32)
+            threads["vectors"] = mapped(self._scratch / "vectors").view("i1").reshape(len(self), -1)
+            threads["scales"] = mapped(self._scratch / "scales").view(np.float32)
         part.add_arrays("threads", threads)
-        part.add_arrays("bm25", {p.name: _map(p) for p in (self._scratch / "bm25").glob("[!.]*")})
+        part.add_arrays("bm25", {p.name: mapped(p) for p in (self._scratch / "bm25").glob("[!.]*")})
         if any(self._bylines):
             authors = np.array(self._bylines).reshape(len(self), -1)
             part.add_arrays("bylines", {"authors": authors})
@@ -164,7 +164,3 @@ class Index:
 
     def _term(self, field: str, term: str) -> Query:
         return Query.term_query(self._schema, field, term, "freq")
-
-
-def _map(path: Path) -> Array:
-    return np.memmap(path, np.uint8, "r") if path.stat().st_size else np.zeros(0, np.uint8)

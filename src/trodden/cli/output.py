@@ -22,6 +22,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
+def encodable(argument: str) -> str:
+    """A command line may hold bytes that are not text, and JSON may not."""
+    return argument.encode(errors="replace").decode()
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
@@ -38,7 +43,7 @@ def print_json(value: object) -> None:
 def print_suggestions(query: str, suggestions: Sequence["Suggestion"], *, json: bool) -> None:
     """One a line, or the same JSON as the server's."""
     if json:
-        print_json({"query": query.encode(errors="replace").decode(), "suggestions": suggestions})
+        print_json({"query": encodable(query), "suggestions": suggestions})
     elif suggestions:
         print("\n".join(printable(suggestion.text) for suggestion in suggestions))
     else:

@@ -81,6 +81,16 @@ def map_on_threads(threads: int, task: Callable[[T], R], items: Sequence[T]) -> 
         pool.shutdown(cancel_futures=True)
 
 
+def run_together(task: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Each item on a thread of its own, the first on this one. For many short rounds of work."""
+    first, *others = items
+    if not others:
+        return [task(first)]
+    with ThreadPoolExecutor(len(others)) as pool:
+        results = pool.map(task, others)
+        return [task(first), *results]
+
+
 def _results(futures: Iterator["Future[R]"], ahead: int) -> Iterator[R]:
     """Only so many tasks run ahead of the consumer, which keeps memory flat."""
     running = deque(islice(futures, ahead))

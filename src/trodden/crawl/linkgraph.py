@@ -10,6 +10,7 @@ import numpy as np
 
 from trodden.arrays import Bools, Ints
 from trodden.crawl.lists import lines
+from trodden.crawl.urls import host_of
 from trodden.errors import InputError
 
 _MAX_DIGITS = 100  # of an id
@@ -87,7 +88,7 @@ class LinkGraph:
     def first_pages(self) -> list[int]:
         """The page with the shortest URL on each host."""
         by_length = sorted(range(len(self.urls)), key=lambda page: -len(self.urls[page]))
-        return sorted({self.urls[page].split("/", 3)[2]: page for page in by_length}.values())
+        return sorted({host_of(self.urls[page]): page for page in by_length}.values())
 
     @cached_property
     def _by_url(self) -> dict[str, int]:

@@ -1,11 +1,12 @@
 """A generated news feed: readers with tastes, stories that fade, and some clickbait."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+
+from trodden.progress import Progress
 
 TOPICS = {
     "Football": "transfer window, cup final, offside rule, youth academy, derby day, goalkeepers",
@@ -89,7 +90,7 @@ def generate(
     return Feed(pa.table(events), pa.table(items), pa.table(users))
 
 
-def build_feed(folder: Path, progress: Callable[[str], None]) -> None:
+def build_feed(folder: Path, progress: Progress) -> None:
     """Train the feed part of the model in `folder`."""
     from trodden.feed import train
 

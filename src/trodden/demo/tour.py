@@ -13,11 +13,12 @@ import pyarrow.csv
 from trodden.demo.searches import SHOWCASE, generate
 from trodden.errors import MissingExtraError
 from trodden.model import Model, build
+from trodden.progress import Progress
 
 Stop = tuple[str, list[str]]  # a call as it would be written, and its results
 
 
-def run_demo(folder: Path, progress: Callable[[str], None]) -> tuple[Model, list[Stop]]:
+def run_demo(folder: Path, progress: Progress) -> tuple[Model, list[Stop]]:
     """The other systems get a process of their own, since a first run is mostly compiling."""
     folder.mkdir(parents=True, exist_ok=True)
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:

@@ -15,7 +15,8 @@ from trodden.evaluate.replay import Search, searches_to_replay
 from trodden.evaluate.split import learn, split_log
 from trodden.logs.read import Logs
 from trodden.logs.settings import parse_settings
-from trodden.model import Model, logger
+from trodden.model import Model
+from trodden.progress import Progress, logger
 from trodden.search.complete.keystrokes import Typed
 from trodden.text.fold import fold
 
@@ -59,9 +60,7 @@ class Evaluation(msgspec.Struct):
     related: RelatedScores
 
 
-def evaluate(
-    logs: Logs, *, progress: Callable[[str], None] = logger.info, **options: Any
-) -> Evaluation:
+def evaluate(logs: Logs, *, progress: Progress = logger.info, **options: Any) -> Evaluation:
     """Build from the first 80% of searches, and replay the rest with one random prefix each."""
     settings = parse_settings(options)
     progress("Splitting the log")

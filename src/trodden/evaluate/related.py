@@ -13,7 +13,8 @@ from trodden.evaluate.split import PERSON, Split, learn, split_log
 from trodden.logs.read import Logs
 from trodden.logs.sessions import SESSION_GAP_MS
 from trodden.logs.settings import parse_settings
-from trodden.model import Model, logger
+from trodden.model import Model
+from trodden.progress import Progress, logger
 from trodden.search.related.methods import Method
 from trodden.text.fold import fold
 
@@ -37,7 +38,7 @@ class RelatedScores(msgspec.Struct):
 
 
 def evaluate_related(
-    logs: Logs, *, fold: int = 0, progress: Callable[[str], None] = logger.info, **options: Any
+    logs: Logs, *, fold: int = 0, progress: Progress = logger.info, **options: Any
 ) -> RelatedScores:
     """Hold out every fifth person, starting from `fold`, and predict their next queries."""
     settings = parse_settings(options)

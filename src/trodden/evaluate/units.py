@@ -28,8 +28,9 @@ class Result(msgspec.Struct):
 
 def read_labels(path: Path, encoding: str | None = None) -> list[list[str]]:
     """One query a line, with a bar between its units: `new york|subway map`."""
-    lines = (line for block in File(path).blocks(encoding) for line in block.decode().split("\n"))
-    labels = [[unit.strip('\t ,;"') for unit in line.split("|")] for line in lines]
+    labels = [
+        [unit.strip('\t ,;"') for unit in line.split("|")] for line in File(path).lines(encoding)
+    ]
     if not any(len(units) > 1 for units in labels):
         raise InputError(f"{path} has no line with a bar between units, as in new york|subway map.")
     return labels

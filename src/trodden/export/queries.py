@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from trodden.errors import InputError
 from trodden.search.index import SearchIndex
 from trodden.text.hashing import hash_each
-from trodden.text.strings import pack
+from trodden.text.strings import Strings, pack
 
 PIECE = 100_000  # queries
 
@@ -20,9 +20,7 @@ def shown_queries(index: SearchIndex, scope: str | None, limit: int | None) -> I
     `weight` falls by one with each query. An engine that ranks by it breaks ties as the model does.
     """
     names = pa.array(index.meta["scopes"], pa.string())
-    data, offsets = index.lexicon
-    buffers = [None, pa.py_buffer(offsets.astype(np.int64)), pa.py_buffer(data)]
-    strings = pa.Array.from_buffers(pa.large_string(), 2 * index.shown, buffers)
+    strings = Strings(*index.lexicon).to_arrow()
     left = index.shown if limit is None else limit
     for start in range(0, max(index.shown, 1), PIECE):
         ids = np.arange(start, min(start + PIECE, index.shown))

@@ -134,8 +134,7 @@ def _is_new(state: State) -> Bools:
 
 
 def _updated(strings: Strings, count: int, changes: dict[int, str]) -> Strings:
-    buffers = [None, pa.py_buffer(strings.offsets.astype(np.int64)), pa.py_buffer(strings.data)]
-    old = pa.Array.from_buffers(pa.large_string(), len(strings.offsets) - 1, buffers)
+    old = strings.to_arrow()
     source = np.minimum(np.arange(count), len(old))
     source[list(changes)] = len(old) + 1 + np.arange(len(changes))
     pooled = pa.concat_arrays([old, pa.array(["", *changes.values()], pa.large_string())])

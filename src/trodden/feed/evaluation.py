@@ -1,8 +1,7 @@
 """Scoring a feed model on the end of its own log, as it would have been served."""
 
-import logging
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from numbers import Integral, Real
@@ -24,9 +23,8 @@ from trodden.feed.serving import Recommender
 from trodden.feed.state import HOUR
 from trodden.feed.training import read_options, train
 from trodden.logs.read.options import Logs
+from trodden.progress import Progress, logger
 from trodden.store.reading import Snapshot
-
-logger = logging.getLogger("trodden")
 
 OURS, WITH_DWELL = "Trodden", "Trodden, click × dwell"
 _WINDOWS = {"hour": 1, "6 hours": 6, "day": 24, "week": 168, "year": 8760}
@@ -99,7 +97,7 @@ def evaluate(
     samples: int = 4000,
     threshold: float = 30.0,
     rivals: Mapping[str, Rival] | None = None,
-    progress: Callable[[str], None] = logger.info,
+    progress: Progress = logger.info,
     **settings: Any,
 ) -> Evaluation:
     """Train on all but the last `holdout` of the events, and replay those in `steps`.

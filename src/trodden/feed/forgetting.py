@@ -20,10 +20,10 @@ def forget_user(folder: Path, user: str) -> bool:
     An item that now has too few readers is hidden, and one that has none is unlearned. What they
     added to the factors of the other items, and to the forest, stays until training from scratch.
     """
-    with draft(folder, PART) as writer:
+    with draft(folder, PART) as part:
         state = State.read(Snapshot(folder))
         users = state.users
-        if (number := int(users.find([person_of(writer.secret, user)])[0])) < 0:
+        if (number := int(users.find([person_of(part.secret, user)])[0])) < 0:
             return False
         history = users.history[slice(*users.starts[number : number + 2])]
         state.table = np.delete(state.table, state.bounds[USER_ROWS] + number, axis=0)
@@ -40,7 +40,7 @@ def forget_user(folder: Path, user: str) -> bool:
         _uncount(state.items, history[history >= 0])
         _unlearn(state, np.unique(np.maximum(history, ~history)))
         catalogue.hide_rare(state)
-        publish(state, writer)
+        publish(state, part)
     return True
 
 

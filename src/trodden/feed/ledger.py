@@ -14,13 +14,13 @@ from trodden.errors import InputError
 from trodden.feed.fm.descent import CLICK
 from trodden.feed.read.log import FeedLog
 from trodden.feed.state import HOUR, HOURS_PER_DAYPART, NEVER, SETTINGS, TRAITS, Keyed, State
+from trodden.logs.events import are_strays
 from trodden.text.fold import fold
 from trodden.text.hashing import derive_key, hash_each
 from trodden.text.strings import pack
 
 SEEN = -2  # the outcome of a low rating: no interest, and no reason to show the item again
 _UNTIMED_SPAN = 30 * 24 * HOUR
-_STRAY_SHARE = 0.01  # of the times. With more in the future, the whole log's clock is ahead.
 _CLICK_FOLLOWS = HOUR // 2  # at most, when a view and its click are logged as two events
 
 
@@ -156,7 +156,7 @@ class Ledger:
         tomorrow = max(int(time.time() * 1000), self._base.meta.newest) + 24 * HOUR
         (strays,) = self._one(f"SELECT count(*) FROM log WHERE time > {tomorrow}")
         leaves_nothing = strays == self._lines and self._base.meta.report is None
-        if not strays or leaves_nothing or strays > max(1, _STRAY_SHARE * self._lines):
+        if not strays or leaves_nothing or not are_strays(strays, self._lines):
             return 0
         self._database.execute(f"DELETE FROM log WHERE time > {tomorrow}")
         return int(strays)

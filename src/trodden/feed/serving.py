@@ -175,7 +175,7 @@ class Recommender:
 
     @cached_property
     def _trees(self) -> Trees:
-        return Trees.from_arrays(self.state.forest)
+        return Trees.of(self.state.forest)
 
 
 def _with_page(chances: Floats, by_page: Floats, typical: float, reads: Floats) -> Floats:

@@ -207,12 +207,12 @@ class State:
         users = Users(*keyed, none(np.int64), traits, dwell, starts, none(np.int32))
         return cls(meta, Keyed(*keyed), Phrases(*keyed, *text), items, users, table, {})
 
-    def write(self, writer: Draft) -> None:
+    def write(self, part: Draft) -> None:
         for name in ("settings", "phrases", "items", "users"):
-            writer.add_arrays(name, getattr(self, name).arrays())
-        writer.add_arrays("table", {"table": self.table})
+            part.add_arrays(name, getattr(self, name).arrays())
+        part.add_arrays("table", {"table": self.table})
         if self.forest:
-            writer.add_arrays("forest", self.forest)
+            part.add_arrays("forest", self.forest)
 
 
 # Indexes into `State.bounds`.

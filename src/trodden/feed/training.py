@@ -1,6 +1,5 @@
 """`train`: a feed log in, and the feed part of a model out."""
 
-import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -27,6 +26,7 @@ from trodden.feed.state import PART, Keyed, Meta, Report, State
 from trodden.feed.survival.trees import calibrated_leaf
 from trodden.logs.database import connect
 from trodden.logs.read.options import Logs, ReadOptions
+from trodden.progress import Progress, logger
 from trodden.store.reading import Snapshot
 from trodden.store.remote import Location, writable
 from trodden.store.writing import Draft, draft
@@ -34,7 +34,6 @@ from trodden.store.writing import Draft, draft
 if TYPE_CHECKING:
     from distributed import Client
 
-logger = logging.getLogger("trodden")
 
 _RATE = 0.3
 _THREADS_MOST = 8  # More batches at once would each learn less from the others.
@@ -57,7 +56,7 @@ def train(
     seed: int = 0,
     workers: int | None = None,
     cluster: "str | Client | None" = None,
-    progress: Callable[[str], None] = logger.info,
+    progress: Progress = logger.info,
     **reading: Any,
 ) -> Report:
     """Learn from a feed log, and publish the feed part of the model in `folder`.
@@ -79,12 +78,12 @@ def train(
     random = np.random.default_rng(seed)
     with (
         writable(folder) as local,
-        _drafting(local, update) as writer,
+        _drafting(local, update) as part,
         spooling() as spool,
         _runners(cluster, spool, workers) as runner_for,
     ):
         base = _base(local, update, chosen, random)
-        state, prepared, count = _prepare(log, base, writer.secret, spool, random, progress)
+        state, prepared, count = _prepare(log, base, part.secret, spool, random, progress)
         meta, passes, loss, traffic = state.meta, 0, None, {}
         if prepared.batches:
             runner = runner_for(prepared.batches)
@@ -116,14 +115,14 @@ def train(
             seconds=time.perf_counter() - started,
             **traffic,
         )
-        publish(state, writer)
+        publish(state, part)
         return meta.report
 
 
-def publish(state: State, writer: Draft) -> None:
-    state.write(writer)
-    writer.add_arrays("scoring", catalogue.scoring(state))
-    writer.publish(msgspec.to_builtins(state.meta))
+def publish(state: State, part: Draft) -> None:
+    state.write(part)
+    part.add_arrays("scoring", catalogue.scoring(state))
+    part.publish(msgspec.to_builtins(state.meta))
 
 
 def read_options(given: dict[str, Any]) -> ReadOptions:
@@ -139,8 +138,8 @@ def read_options(given: dict[str, Any]) -> ReadOptions:
 def _drafting(folder: Path, update: bool) -> Iterator[Draft]:
     if update:
         Snapshot(folder).part(PART)  # Complain before a mistyped folder is made.
-    with draft(folder, PART) as writer:
-        yield writer
+    with draft(folder, PART) as part:
+        yield part
 
 
 def _chosen(rank: int | None, min_users: int | None, refresh: float | None) -> dict[str, Any]:
@@ -174,7 +173,7 @@ def _prepare(
     secret: bytes,
     spool: Spool,
     random: np.random.Generator,
-    progress: Callable[[str], None],
+    progress: Progress,
 ) -> tuple[State, Prepared, int]:
     progress("Reading")
     listed = read_items(log, base.meta.min_users)
@@ -222,7 +221,7 @@ def _calibrate(meta: Meta, prepared: Prepared, scores: Floats) -> None:
         odds.calibrate(meta, inputs, outcomes[shown].astype(np.float64))
 
 
-def _grow_forest(state: State, dwell: Dwell, seed: int, progress: Callable[[str], None]) -> None:
+def _grow_forest(state: State, dwell: Dwell, seed: int, progress: Progress) -> None:
     rows = len(dwell.seconds)
     if (
         rows < max(_DWELL_FEWEST, min(_DWELL_ENOUGH, state.meta.dwell_rows // 2))

@@ -1,6 +1,6 @@
 """The events that a model retains, as one build adds to them and removes from them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from trodden.logs.events import Source, Tally
 from trodden.logs.retain import Origin, retain
 from trodden.logs.retained import any_event, copy_without, count_rows
 from trodden.logs.workers import Workers
+from trodden.progress import Progress
 from trodden.store.reading import Snapshot
 from trodden.store.writing import Draft
 
@@ -25,7 +26,7 @@ class Entry(msgspec.Struct):
 
 
 class Archive:
-    def __init__(self, draft: Draft, progress: Callable[[str], None]) -> None:
+    def __init__(self, draft: Draft, progress: Progress) -> None:
         self.entries: dict[str, Entry] = {}  # by fingerprint
         self.tally = Tally()  # of what this build has read
         self._draft = draft

@@ -23,6 +23,7 @@ EVENT_TYPES = {
     "typed": pa.string(),  # the keystroke trail, as a list in JSON or Python syntax
 }
 
+DAY_MS = 86_400_000
 MAX_QUERY_LENGTH = 256  # characters
 NOT_A_SEARCH = "not a search"  # why most lines of a server's log are skipped
 
@@ -55,3 +56,8 @@ class Source(Protocol):
 
         `query` is never blank or too long. Any other missing value is null, never "".
         """
+
+
+def are_strays(in_the_future: int, times: int) -> bool:
+    """Whether so few times come from wrong clocks. With more, the whole log's clock is ahead."""
+    return in_the_future <= max(1, times // 100)

@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
-from trodden.arrays import Array, Arrays, Ints, read_only
+from trodden.arrays import Array, Arrays, Ints, mapped
 from trodden.logs.database import connect
 
 TABLES = ("searches", "clicks")
@@ -46,7 +46,7 @@ class Partition:
 
     def columns(self, table: str) -> Arrays:
         return {
-            path.suffixes[0][1:]: _map(path, np.dtype(path.suffix[1:]))
+            path.suffixes[0][1:]: mapped(path, path.suffix[1:])
             for path in sorted(self.folder.glob(f"{table}.*.*"))
         }
 
@@ -101,10 +101,3 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
     with NamedTemporaryFile(dir=path.parent, delete=False) as file:
         yield file
     Path(file.name).replace(path)
-
-
-def _map(path: Path, dtype: np.dtype[np.generic]) -> Array:
-    """Not `np.load`: it parses a header with `ast`, which is not thread-safe in Python 3.11."""
-    if not path.stat().st_size:
-        return read_only(np.empty(0, dtype))
-    return np.asarray(np.memmap(path, dtype, mode="r"))

@@ -1,6 +1,5 @@
 """Events as a model retains them: Parquet, with every id and address replaced by a keyed hash."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,6 +12,7 @@ import pyarrow.parquet as pq
 from trodden.arrays import Hashes
 from trodden.logs.events import EVENT_TYPES, Source, Tally
 from trodden.logs.people import NETWORKS, UNKNOWN, networks_of
+from trodden.progress import Progress
 from trodden.text.hashing import derive_key, hash_each
 from trodden.text.strings import pack
 
@@ -29,7 +29,7 @@ def retain(
     secret: bytes,
     tally: Tally,
     origin: Origin = "log",
-    progress: Callable[[str], None] | None = None,
+    progress: Progress | None = None,
 ) -> set[str]:
     """Write a source's events to `path`, and return the roles that had any value."""
     roles: set[str] = set()

@@ -9,6 +9,7 @@ import duckdb
 import pyarrow.parquet as pq
 
 from trodden.logs.database import connect, read_parquet
+from trodden.logs.events import DAY_MS, are_strays
 from trodden.logs.people import NETWORKS, NOBODY
 
 # Every retained column, and what stands in for it where a log has none.
@@ -27,7 +28,6 @@ _MISSING = {
     "curated": "false",
     **dict.fromkeys(NETWORKS, "0::UBIGINT"),
 }
-_STRAY_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -96,13 +96,13 @@ def time_span(files: Sequence[Path]) -> tuple[int, int] | None:
         [(oldest, newest)] = database.sql(
             "SELECT epoch_ms(min(time)), epoch_ms(max(time)) FROM events"
         ).fetchall()
-        tomorrow = int(time.time() + 86_400) * 1000
+        tomorrow = int(time.time() * 1000) + DAY_MS
         if newest is not None and oldest <= tomorrow < newest:
             [(newest_past, strays, timed)] = database.sql(f"""
                 SELECT max(ms) FILTER (ms <= {tomorrow}), count_if(ms > {tomorrow}), count(ms)
                 FROM (SELECT epoch_ms(time) AS ms FROM events)
             """).fetchall()
-            newest = newest_past if strays <= max(1, _STRAY_SHARE * timed) else newest
+            newest = newest_past if are_strays(strays, timed) else newest
     return None if newest is None else (oldest, newest)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from trodden.arrays import Bools, Hashes, Ints, read_only, signed
 from trodden.jit import kernel
+from trodden.logs.events import DAY_MS
 from trodden.logs.people import NOBODY, UNKNOWN
 
 NO_TIME = -1
@@ -65,7 +66,7 @@ def find_searches(events: Rows, session: Ints, clicked: Bools, queries: int) -> 
                 follows = clicked[i] and not clicked[first] and session[i] == session[first]
                 repeats = at_once or follows
             else:
-                repeats = at_once and clicked[i] and time[i] % 86_400_000 != 0  # not a bare date
+                repeats = at_once and clicked[i] and time[i] % DAY_MS != 0  # not a bare date
         if repeats:
             search_of[i] = search_of[first]
         else:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from trodden.answers import logger, require_extra
+from trodden.answers import require_extra
 from trodden.answers.shapes import (
     MAX_BODY_LENGTH,
     MAX_TITLE_LENGTH,
@@ -25,6 +25,7 @@ from trodden.answers.shapes import (
 from trodden.answers.threads import Thread
 from trodden.errors import InputError, check_number
 from trodden.model.base import ModelBase
+from trodden.progress import logger
 
 if TYPE_CHECKING:
     from trodden.answers.archives import Archives

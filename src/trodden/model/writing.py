@@ -1,12 +1,12 @@
 """Making a search model, and caring for a live one. Each call publishes all or nothing."""
 
-import logging
 from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from trodden.errors import InputError
 from trodden.model.facade import Model
+from trodden.progress import Progress, logger
 from trodden.search import gate
 from trodden.store import manifest
 from trodden.store.remote import Location, writable
@@ -15,10 +15,6 @@ from trodden.text.phrases import tokens
 
 if TYPE_CHECKING:
     from trodden.logs.read import Logs
-
-logger = logging.getLogger("trodden")
-
-Progress = Callable[[str], None]
 
 
 def build(

@@ -1,7 +1,7 @@
 """The search build: read, count, compile, publish."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,21 +13,21 @@ from trodden.logs import inbox
 from trodden.logs.archive import Archive
 from trodden.logs.cleaning.verdicts import Verdict
 from trodden.logs.database import connect
-from trodden.logs.events import EVENT_TYPES, NOT_A_SEARCH
+from trodden.logs.events import DAY_MS, EVENT_TYPES, NOT_A_SEARCH
 from trodden.logs.log import Log, count_log
 from trodden.logs.people import person_of
 from trodden.logs.read import Logs, ReadOptions, find_sources
+from trodden.logs.read.options import as_list
 from trodden.logs.retained import open_events, time_span
 from trodden.logs.settings import Settings, parse_settings
 from trodden.logs.workers import Workers, start_workers
+from trodden.progress import Progress
 from trodden.search.compiling import compile_features
 from trodden.search.index import PART
 from trodden.search.report import Report
 from trodden.store import remote
 from trodden.store.reading import Snapshot
 from trodden.store.writing import Draft, draft
-
-Progress = Callable[[str], None]
 
 
 @contextmanager
@@ -65,7 +65,7 @@ class Build:
                 self._archive.add(find_sources(files, ReadOptions()), "server", self._here)
 
     def read(self, logs: Logs) -> None:
-        given = list(logs) if isinstance(logs, Sequence) and not isinstance(logs, str) else [logs]
+        given = as_list(logs)
         if not given:
             return
         paths = [remote.fetched(log, self._workers.scratch) for log in given if remote.is_path(log)]
@@ -130,7 +130,7 @@ class Build:
     def _expire(self) -> None:
         days = self.settings.retention_days
         if days and (span := time_span(self._archive.files)):
-            expired = self._archive.remove(f"epoch_ms(time) < {span[1] - days * 86_400_000}")
+            expired = self._archive.remove(f"epoch_ms(time) < {span[1] - days * DAY_MS}")
             if expired:
                 self._archive.tally.notes.append(f"{expired:,} events were over {days} days old.")
 

@@ -1,20 +1,17 @@
 """Compiling every feature that a log supports, each into a file of the search part."""
 
-from collections.abc import Callable
-
 import pyarrow as pa
 
 from trodden.arrays import Arrays
 from trodden.cluster import map_on_threads
 from trodden.logs.log import Log
+from trodden.progress import Progress
 from trodden.search.features import all_features
 from trodden.search.lexicon import compile_lexicon
 from trodden.store.writing import Draft
 
 
-def compile_features(
-    log: Log, part: Draft, progress: Callable[[str], None]
-) -> tuple[list[str], dict[str, str]]:
+def compile_features(log: Log, part: Draft, progress: Progress) -> tuple[list[str], dict[str, str]]:
     """The features that were written, and what each of the others needs."""
     built = {"lexicon": compile_lexicon(log)}
     part.add_arrays("lexicon", built["lexicon"])

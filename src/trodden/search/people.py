@@ -11,7 +11,7 @@ from trodden.logs.log import Log
 from trodden.logs.partition import Partition
 from trodden.logs.people import NOBODY, UNKNOWN
 from trodden.logs.sessions import is_first
-from trodden.search.tally import Tally, added, paired, tally, unpaired
+from trodden.search.totals import Totals, added, paired, total_by_key, unpaired
 
 ALWAYS = 2**62  # later than any time
 MOST = 2**31 - 1
@@ -50,7 +50,7 @@ def count_steps(log: Log, leads: Bools, cut: int = ALWAYS) -> Steps:
     return Steps(*unpaired(steps), people, people - later)
 
 
-def _count_steps(leads: Bools, shown: int, cut: int, partition: Partition) -> Tally:
+def _count_steps(leads: Bools, shown: int, cut: int, partition: Partition) -> Totals:
     searches = partition.columns("searches")
     previous, query = searches["previous"], searches["query"]
     rows = np.flatnonzero((previous >= 0) & (query < shown))
@@ -58,7 +58,7 @@ def _count_steps(leads: Bools, shown: int, cut: int, partition: Partition) -> Ta
     steps = paired(previous[rows], query[rows])
     first = is_first(steps, searches["person"][rows])
     # Those who came later are counted in the upper half of the same number.
-    return tally(steps[first], np.where(searches["time"][rows[first]] < cut, 1, 1 + 2**32))
+    return total_by_key(steps[first], np.where(searches["time"][rows[first]] < cut, 1, 1 + 2**32))
 
 
 def _count_holders(starts: Ints, ids: Ints, size: int, cut: int, partition: Partition) -> Ints:

@@ -20,6 +20,12 @@ class Strings(NamedTuple):
     def text(self, i: int) -> str:
         return str(self.data.data[self.offsets.item(i) : self.offsets.item(i + 1)], "utf-8")
 
+    def to_arrow(self) -> "pa.Array":
+        import pyarrow as pa
+
+        buffers = pa.py_buffer(self.offsets.astype(np.int64)), pa.py_buffer(self.data)
+        return pa.LargeStringArray.from_buffers(len(self.offsets) - 1, *buffers)
+
 
 def pack(strings: "pa.Array | pa.ChunkedArray | list[str]") -> Strings:
     """Lay strings end to end. A null becomes an empty string."""

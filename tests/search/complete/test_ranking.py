@@ -7,7 +7,7 @@ import pytest
 import trodden
 from tests.support import START, searched, sessions, texts
 from trodden.search.complete import signals
-from trodden.search.complete.softmax import Lists, fit_softmax
+from trodden.search.complete.softmax import Choices, fit_softmax
 
 
 def over_days(query, days, users=1, **columns):
@@ -77,7 +77,7 @@ def test_the_softmax_fit_recovers_known_weights():
     random = np.random.default_rng(0)
     truth, features = np.array([2.0, -1.0, 0.0]), random.normal(size=(4000, 5, 3))
     chosen = (features @ truth + random.gumbel(size=(4000, 5))).argmax(axis=1)
-    fitted = fit_softmax(Lists.of(list(features), chosen.tolist()), np.zeros(3), 0.01)
+    fitted = fit_softmax(Choices.of(list(features), chosen.tolist()), np.zeros(3), 0.01)
     assert fitted == pytest.approx(truth, abs=0.1)
 
 

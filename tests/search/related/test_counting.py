@@ -7,7 +7,7 @@ import pytest
 
 from trodden.logs.sessions import is_first
 from trodden.search.related.edges import Arcs, lay_out
-from trodden.search.tally import added, tally
+from trodden.search.totals import added, total_by_key
 
 seeds = pytest.mark.parametrize("seed", range(10))
 
@@ -27,7 +27,7 @@ def test_tallies_add_up_like_counters(seed):
     parts = [
         rng.integers(50, size=n, dtype=np.uint64) << 58 for n in rng.integers(60, size=seed + 1)
     ]
-    keys, totals = added(map(tally, parts))
+    keys, totals = added(map(total_by_key, parts))
     assert list(zip(keys, totals, strict=True)) == sorted(Counter(np.concatenate(parts)).items())
 
 

@@ -43,8 +43,7 @@ _VERDICTS = {
 
 
 def read(table: Table | File, options: ReadOptions, tally: Tally) -> Iterator[Thread]:
-    if unknown := sorted(options.columns.keys() - COLUMNS.keys()):
-        raise InputError(f"There is no role {unknown[0]!r}. The roles are {', '.join(COLUMNS)}.")
+    options.check_roles(COLUMNS)
     return gather(_posts(table, options, tally), tally)
 
 

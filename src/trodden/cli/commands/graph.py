@@ -4,7 +4,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from trodden.cli.options import Encoding, Json, K
-from trodden.cli.output import counted, print_json, print_note, printable
+from trodden.cli.output import counted, encodable, print_json, print_note, printable
 from trodden.cli.related_options import Nearness
 
 
@@ -72,7 +72,7 @@ def command(
     for node in nodes:
         found = graph.nearest(node, k, method=method, among=among, side=side)
         if json:
-            name = node.encode(errors="replace").decode()
+            name = encodable(node)
             print_json({"node": name, "nearest": [each._asdict() for each in found]})
         elif len(nodes) > 1:
             print(printable(f"{node}: {', '.join(each.text for each in found)}"))

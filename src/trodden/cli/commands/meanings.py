@@ -1,10 +1,10 @@
 from trodden.cli.options import Json, ModelFolder, Query, Scope, open_for_one_lookup
-from trodden.cli.output import print_json, printable
+from trodden.cli.output import encodable, print_json, printable
 
 
 def command(model: ModelFolder, text: Query, /, *, scope: Scope = None, json: Json = False) -> None:
     """Say whether a query is ambiguous, and list its senses."""
-    text = text.encode(errors="replace").decode()
+    text = encodable(text)
     found = open_for_one_lookup(model).meanings(text, scope=scope)
     if json:
         print_json({"query": text, "ambiguous": found.ambiguous, "senses": found.senses})

@@ -1,7 +1,7 @@
 from typing import Literal
 
 from trodden.cli.options import Json, ModelFolder, Scope, open_for_one_lookup
-from trodden.cli.output import print_json, printable
+from trodden.cli.output import encodable, print_json, printable
 
 
 def command(
@@ -28,7 +28,7 @@ def command(
     opened = open_for_one_lookup(model)
     from trodden.search.units.unit import engine_query
 
-    text = text.encode(errors="replace").decode()
+    text = encodable(text)
     units = opened.units(text, scope=scope)
     for_engine = engine_query(units, syntax, field) if syntax else None
     if json:

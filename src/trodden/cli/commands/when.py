@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from trodden.cli.options import Json, ModelFolder, Scope, open_for_one_lookup
-from trodden.cli.output import print_json, printable
+from trodden.cli.output import encodable, print_json, printable
 
 
 def command(
@@ -25,7 +25,7 @@ def command(
     plot
         Also draw the heat map in this file: SVG, or with the plot extra, PNG or PDF.
     """
-    text = text.encode(errors="replace").decode()
+    text = encodable(text)
     season = open_for_one_lookup(model).when(text, scope=scope)
     from trodden.search.seasons import heat_map
 

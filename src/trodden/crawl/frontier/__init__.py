@@ -16,6 +16,7 @@ from trodden.arrays import Ints
 from trodden.crawl.frontier import classifier
 from trodden.crawl.frontier.tournament import ABSENT, Tournament
 from trodden.crawl.policy import SCORINGS, Policy
+from trodden.crawl.urls import host_of
 
 T = TypeVar("T")
 
@@ -179,11 +180,3 @@ class Frontier(Generic[T]):
             host = self._by_name[name] = _Host(len(self._hosts))
             self._hosts.append(host)
         return host
-
-
-def host_of(url: str) -> str:
-    """
-    >>> host_of("https://example.com:8443/a/b")
-    'example.com:8443'
-    """
-    return url.split("/", 3)[2]

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from trodden.crawl.frontier import Frontier, State, Ticket, host_of
+from trodden.crawl.frontier import Frontier, State, Ticket
 from trodden.crawl.live.hosts import SLOW_SECONDS, Host, Robots
 from trodden.crawl.live.options import Options
 from trodden.crawl.policy import Policy
+from trodden.crawl.urls import host_of, scheme_of
 
 
 @dataclass(slots=True, eq=False)
@@ -77,13 +78,13 @@ class Dispatcher:
         while self._timers and self._timers[0][0] <= now:
             self._update(heapq.heappop(self._timers)[1], now)
         while job := self._take(now):
-            scheme, _, name = job.url.split("/", 3)[:3]
+            scheme, name = scheme_of(job.url), host_of(job.url)
             host = self._hosts[name]
             robots = host.robots.get(scheme)
             if not host.given_up and (robots is None or robots.expires < now):
                 self.hurry(job)
                 host.awaits_robots = True
-                job = Job(f"{scheme}//{name}/robots.txt", is_robots=True)
+                job = Job(f"{scheme}://{name}/robots.txt", is_robots=True)
             elif reason := self._objection(job, host, robots):
                 self.skipped[reason] += 1
                 self.spent -= job.is_paid
@@ -109,7 +110,7 @@ class Dispatcher:
 
     def obey(self, job: Job, status: int, body: bytes = b"", problem: str = "") -> None:
         """Take in the final answer to a job for robots.txt."""
-        scheme, _, name = job.url.split("/", 3)[:3]
+        scheme, name = scheme_of(job.url), host_of(job.url)
         now = self._clock()
         robots = Robots.from_reply(status, body, problem, now, self._agent)
         self._hosts[name].obey(now, scheme, robots, self._agent)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from trodden.crawl.lists import lines
 from trodden.crawl.markup.page import Page, join_url
+from trodden.crawl.urls import host_of
 from trodden.errors import InputError
 
 MAX_URL_LENGTH = 2_000
@@ -43,7 +44,7 @@ def normalise(base: str, reference: str) -> str | None:
 
 
 def hostname(url: str) -> str:
-    host = url.split("/", 3)[2]
+    host = host_of(url)
     return host if host.endswith("]") else host.rpartition(":")[0] or host
 
 

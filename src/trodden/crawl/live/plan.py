@@ -9,6 +9,7 @@ from trodden.crawl.live.links import site
 from trodden.crawl.live.options import Options
 from trodden.crawl.policy import Policy
 from trodden.crawl.targets import Judge
+from trodden.crawl.urls import host_of
 
 NAME = "trodden"  # in the user agent, and in robots.txt
 
@@ -29,7 +30,7 @@ class Plan:
 
     def shard_of(self, url: str) -> int:
         """A host belongs to one shard, which alone keeps its pace."""
-        return crc32(url.split("/", 3)[2].encode()) % self.shards if self.shards > 1 else 0
+        return crc32(host_of(url).encode()) % self.shards if self.shards > 1 else 0
 
     @cached_property
     def _sites(self) -> set[str]:

@@ -1,7 +1,7 @@
 """Questions, judgments and replies on disk."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -43,7 +43,7 @@ def read_questions(path: Path) -> list[Question]:
             for question in markup.records(file, "NLM-QUESTION")
         ]
     elif _YAHOO_ROW.match(start):  # id, category, top category, date, title, body; no quoting
-        rows = (line.split("\t") for line in lines(file))
+        rows = (line.split("\t") for line in file.lines())
         questions = [Question(r[0], r[4], " ".join(r[5:]), r[1]) for r in rows if len(r) > 4]
     else:
         questions = [
@@ -59,7 +59,7 @@ def read_judgments(path: Path) -> Grades:
     """An answer that was judged twice gets its lower grade."""
     file = File(path)
     if _QREL.match(file.head(4096).decode("utf-8-sig", "replace").partition("\n")[0]):
-        rows = [(found[1], found[3], found[2]) for found in map(_QREL.match, lines(file)) if found]
+        rows = [(found[1], found[3], found[2]) for found in map(_QREL.match, file.lines()) if found]
     else:
         rows = [tuple(row.values()) for row in load_table(file, _JUDGMENTS).to_pylist()]
     grades: Grades = {}
@@ -80,7 +80,3 @@ def save_replies(replies: Sequence[Reply], path: Path) -> None:
         "grade": [None] * len(replies),
     }
     write_table(pa.table({name: pa.array(v, pa.string()) for name, v in columns.items()}), path)
-
-
-def lines(file: File) -> Iterator[str]:
-    return (line for block in file.blocks(None) for line in block.decode().split("\n") if line)

@@ -1,6 +1,6 @@
 """Replaying an archive: learn from its past, and order the answers of its later threads."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from trodden.answers.quality.training import learn
 from trodden.answers.settings import Settings
 from trodden.answers.threads import Thread
 from trodden.errors import InputError
+from trodden.progress import Progress, logger
 
 ORDERS = ("Trodden", "Earliest first", "Longest first")
 PERIODS = 5  # The first is only learned from. Each later one is scored from all before it.
@@ -34,7 +35,7 @@ class Group(Struct):
 
 
 def evaluate(
-    archives: Archives, *, progress: Callable[[str], None] = lambda step: None, **options: Any
+    archives: Archives, *, progress: Progress = logger.info, **options: Any
 ) -> list[Group]:
     """Votes are hidden from training too, since their totals include the future."""
     settings = Settings(**options)

@@ -45,7 +45,7 @@ def url_hash(url: str) -> int:
 class Predictor:
     def __init__(self, snapshot: Snapshot) -> None:
         self.report = msgspec.convert(snapshot.meta(PART)["report"], Report)
-        self.trees = Trees.from_arrays(snapshot.arrays(PART, "forest"))
+        self.trees = Trees.of(snapshot.arrays(PART, "forest"))
         self._names: list[str] = snapshot.meta(PART)["features"]
         self._pages = snapshot.arrays(PART, "pages")
         self._known: dict[int, Floats] = {}  # rows of features, by a digest of the page

@@ -1,8 +1,7 @@
 """Learning dwell times from pages, and publishing the `dwell` part of a model."""
 
-import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from numbers import Real
 from typing import Any
@@ -19,11 +18,11 @@ from trodden.feed.dwell.predictor import PART, Report, url_hash
 from trodden.feed.dwell.reading import read_pages, read_views
 from trodden.feed.survival.trees import calibrated_leaf
 from trodden.logs.events import Tally
+from trodden.logs.read.options import as_list
 from trodden.logs.read.tables import ReadOptions, Table
+from trodden.progress import Progress, logger
 from trodden.store.remote import Location, writable
 from trodden.store.writing import draft
-
-logger = logging.getLogger("trodden")
 
 BOUNCE_SECONDS = 5
 FEWEST_PAGES, FEWEST_VIEWS = 10, 100
@@ -39,7 +38,7 @@ def train(
     threshold: float = 30,
     options: ReadOptions | None = None,
     cluster: str | None = None,
-    progress: Callable[[str], None] = logger.info,
+    progress: Progress = logger.info,
 ) -> Report:
     """`views` has a `url` and a `dwell` in seconds, and may have `censored`, `ad` and `time`.
 
@@ -49,8 +48,7 @@ def train(
     tally = Tally()
     progress("Reading views and pages")
     table = read_views(views, options or ReadOptions(), tally)
-    sources = pages if isinstance(pages, Sequence) and not isinstance(pages, str) else [pages]
-    rows, page, urls = _describe_views(table, sources or [views])
+    rows, page, urls = _describe_views(table, as_list(pages) or [views])
     found = page >= 0
     tally.skipped += Counter({"no readable page for the URL": int((~found).sum())})
     if len(urls) < FEWEST_PAGES or found.sum() < FEWEST_VIEWS:

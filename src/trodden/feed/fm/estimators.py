@@ -131,11 +131,11 @@ class FactorizationMachine(BaseEstimator):  # type: ignore[misc]
         for name in ("classes_", "feature_names_in_"):
             if hasattr(self, name):
                 meta[name] = getattr(self, name).tolist()
-        with draft(Path(folder), PART) as writer:
-            writer.add_arrays("machine", arrays)
+        with draft(Path(folder), PART) as part:
+            part.add_arrays("machine", arrays)
             if self.solver == "sgd":
-                writer.add_arrays("descent", self._descent.state())
-            writer.publish(meta)
+                part.add_arrays("descent", self._descent.state())
+            part.publish(meta)
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> Self:

@@ -11,10 +11,11 @@ import numpy as np
 from scipy import sparse, special
 
 from trodden.arrays import Bools, Floats, Ints, read_only
+from trodden.cluster import run_together
 from trodden.feed.fm.descent import predict
 from trodden.feed.fm.draws import draw_features, sum_factors
 from trodden.feed.fm.fields import Survey
-from trodden.feed.fm.machine import Machine, in_threads, worth_threads
+from trodden.feed.fm.machine import Machine, worth_threads
 from trodden.feed.fm.table import (
     DivergenceError,
     Rows,
@@ -94,7 +95,7 @@ def sample(
         overshoot = _OVERSHOOT if sweep >= sweeps * _BURN_IN else 0.0
         noise *= np.sqrt(1 - overshoot**2)
         for stage in stages:
-            in_threads(draw, stage)
+            run_together(draw, stage)
         if sweep in kept:
             tables[kept[sweep]], intercepts[kept[sweep]] = table, intercept
             # A feature without data is best guessed to be its field's mean.

@@ -1,24 +1,22 @@
 """A fitted factorization machine, which predicts without scikit-learn or SciPy."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from operator import index
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from trodden.arrays import Arrays, Floats, read_only, starts_of
-from trodden.cluster import count_cores
+from trodden.cluster import count_cores, run_together
 from trodden.errors import InputError
 from trodden.feed.fm.descent import predict
 from trodden.feed.fm.table import Rows, lanes_of, sigmoid, sparse_rows
 from trodden.jit import kernel
 from trodden.store.reading import Snapshot
 
-T = TypeVar("T")
 Link = Literal["identity", "logit", "probit"]
 
 PART = "fm"  # of a model folder
@@ -51,7 +49,7 @@ class Machine:
 
         threads = worth_threads(len(rows.values) * len(self.tables), threads)
         bounds = np.linspace(0, rows.size, threads + 1).astype(int).tolist()
-        in_threads(average, pairwise(bounds))
+        run_together(average, pairwise(bounds))
         return means * (self.spread / len(self.tables)) + self.centre
 
     def predict_mappings(self, rows: Sequence[Mapping[int, float]]) -> list[float]:
@@ -102,13 +100,3 @@ def count_threads(n_jobs: int | None) -> int:
 
 def worth_threads(entries: int, threads: int) -> int:
     return max(1, min(threads, entries // ENTRIES_PER_THREAD))
-
-
-def in_threads(work: Callable[[Any], T], shares: Iterable[Any]) -> list[T]:
-    """Do each share on a thread of its own, the first on this one."""
-    first, *others = shares
-    if not others:
-        return [work(first)]
-    with ThreadPoolExecutor(len(others)) as pool:
-        results = pool.map(work, others)
-        return [work(first), *results]

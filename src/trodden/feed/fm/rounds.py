@@ -6,15 +6,14 @@ without counting twice, and threads and a cluster (`trodden.feed.cluster`) give 
 """
 
 import threading
-from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from trodden.arrays import Floats, Ints, read_only
+from trodden.cluster import run_together
 from trodden.feed.fm.batches import Batch
 from trodden.feed.fm.descent import Steps, choose
-from trodden.feed.fm.machine import in_threads
 from trodden.feed.fm.table import (
     EXTRAS,
     FACTOR_PENALTY,
@@ -27,6 +26,7 @@ from trodden.feed.fm.table import (
 )
 from trodden.feed.spool import Spool
 from trodden.jit import kernel
+from trodden.progress import Progress
 
 _SPREAD = 0.1
 _PENALTIES = 0.02, 0.02
@@ -143,7 +143,7 @@ class Threads:
                 (changes,), outcomes[task.batch] = descend_batch(batch, [pulled], task)
                 shard.push(number, task.batch, batch.rows, changes)
 
-            in_threads(work, tasks)
+            run_together(work, tasks)
         shard.advance(len(rounds))
         return shard.table, outcomes
 
@@ -167,7 +167,7 @@ def fit(
     most: int,
     usual: int,
     seed: int,
-    progress: Callable[[str], None] = lambda _: None,
+    progress: Progress = lambda _: None,
 ) -> Fit:
     """Make passes until the held-out loss stops falling, or `usual` if it is too noisy."""
     held = sum(batch.held for batch in batches)

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from trodden.arrays import Arrays, Floats, Ints, read_only
+from trodden.cluster import run_together
 from trodden.feed.fm.descent import Steps, appraise, descend, predict, take_rows
 from trodden.feed.fm.fields import Survey
-from trodden.feed.fm.machine import Link, Machine, in_threads, worth_threads
+from trodden.feed.fm.machine import Link, Machine, worth_threads
 from trodden.feed.fm.table import (
     EXTRAS,
     WEIGHT_PENALTY,
@@ -184,7 +185,7 @@ class Descent:
                     self.table, lanes, self.intercept, rows, targets, spans, self.logistic, steps
                 )
 
-            in_threads(work, np.array_split(spans, worth_threads(len(rows.values), self.threads)))
+            run_together(work, np.array_split(spans, worth_threads(len(rows.values), self.threads)))
 
     def _review(self, held: list[Block], learned: list[Block], fields: Ints) -> None:
         """Note the held-out loss, and tune each field's penalties.

@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from copy import copy
 from os import PathLike
 from pathlib import Path
@@ -11,13 +11,12 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trodden.errors import InputError
 from trodden.feed.read.columns import EVENTS, ITEMS, USERS
 from trodden.feed.read.public import public_events
 from trodden.logs.events import Tally
 from trodden.logs.read.columns import Column, drop_rows, locate
 from trodden.logs.read.files import File
-from trodden.logs.read.options import Frame, Logs, ReadOptions
+from trodden.logs.read.options import Frame, Logs, ReadOptions, as_list
 from trodden.logs.read.sources import files_under
 from trodden.logs.read.tables import open_rows, read_table
 
@@ -48,15 +47,10 @@ class FeedLog:
     ) -> None:
         self.options, self.tally = options or ReadOptions(), Tally()
         self._plain = False
-        roles = EVENTS | ITEMS
-        for role in self.options.columns.keys() - roles.keys():
-            raise InputError(f"There is no role {role!r}. The roles are {', '.join(roles)}.")
+        self.options.check_roles(EVENTS | ITEMS)
         self.sources: dict[str, list[Source]] = {kind: [] for kind in ("events", *_KINDS)}
         for kind, given in (("events", events), ("items", items), ("users", users)):
-            tables = (
-                given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
-            )
-            for table in (table for table in tables if table is not None):
+            for table in () if given is None else as_list(given):
                 self._add(kind, table)
         self.tally.notes += [f"Left out: {file}" for file in self.sources["other"]]
 

@@ -139,7 +139,7 @@ class SurvivalForest(BaseEstimator):  # type: ignore[misc]
         return concordance(event, time, risk)
 
     def to_arrays(self) -> Arrays:
-        """For a model folder. `Trees.from_arrays` scores numeric rows from them."""
+        """For a model folder. `Trees.of` scores numeric rows from them."""
         return self.trees_._asdict()
 
     def _grow(self, sample: Sample, rows: Floats) -> Iterator[tuple[Tree, Floats]]:

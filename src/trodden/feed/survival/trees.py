@@ -34,7 +34,7 @@ class Trees(NamedTuple):
     horizon: Floats  # one number: the longest time seen
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
+    def of(cls, arrays: Arrays) -> Self:
         return cls(*(read_only(arrays[name]) for name in cls._fields))
 
     def risk(self, X: Floats) -> Floats:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from trodden.arrays import Bools, Ints
 from trodden.logs.cleaning.variants import find_variants
 from trodden.logs.cleaning.verdicts import Verdict
+from trodden.logs.events import DAY_MS
 from trodden.logs.partition import Partition
 from trodden.logs.searches import Totals
 from trodden.logs.sessions import Rows, count_people
@@ -20,7 +21,7 @@ from trodden.text.fold import fold
 from trodden.text.phrases import Phrases
 
 FAILING_PEOPLE = 3  # since a query last had results; one fewer if that is `STALE_MS` ago
-STALE_MS = 7 * 86_400_000
+STALE_MS = 7 * DAY_MS
 FRAGMENT_SHARE = 0.9
 
 _BY_LABEL = {verdict.label: verdict for verdict in Verdict}

@@ -6,6 +6,7 @@ import numpy as np
 
 from trodden.arrays import Bools, Hashes, Ints, runs, signed
 from trodden.jit import kernel
+from trodden.logs.events import DAY_MS
 from trodden.logs.people import UNKNOWN
 from trodden.logs.sessions import NO_TIME, Rows
 from trodden.text.strings import Strings
@@ -18,7 +19,7 @@ CORRECTION_MS = 2000
 DAILY_REPEATS = 100  # of one query by one person
 BOT_HOUR, BOT_DAY = 1500, 3000  # distinct moments with an event
 BOT_SHARE = 0.1  # If more people are that busy, then ids stand for something larger than a person.
-_MINUTE, _HOUR, _DAY = 60_000, 3_600_000, 86_400_000
+_MINUTE, _HOUR = 60_000, 3_600_000
 
 
 def find_bots(person: Hashes, time: Ints) -> tuple[Hashes, int]:
@@ -32,7 +33,7 @@ def find_bots(person: Hashes, time: Ints) -> tuple[Hashes, int]:
 
 def _is_tireless(time: Ints) -> bool:
     moments = np.unique(time)
-    hourly, daily = (np.diff(runs(moments // period)).max() for period in (_HOUR, _DAY))
+    hourly, daily = (np.diff(runs(moments // period)).max() for period in (_HOUR, DAY_MS))
     return bool(hourly >= BOT_HOUR or daily >= BOT_DAY)
 
 
@@ -105,7 +106,7 @@ def _mark_repeats(searches: Rows, queries: int) -> Bools:
     day_start = 0
     tallies = np.zeros((queries, 2), np.int32)  # the person's day last seen, and the count in it
     for i in range(len(query)):
-        if person[i] != person[day_start] or time[i] // _DAY != time[day_start] // _DAY:
+        if person[i] != person[day_start] or time[i] // DAY_MS != time[day_start] // DAY_MS:
             day_start = i
         if person[i] > np.uint64(UNKNOWN) and time[i] != NO_TIME:
             so_far = tallies[query[i], 1] if tallies[query[i], 0] == day_start else 0

@@ -19,6 +19,13 @@ Table: TypeAlias = str | PathLike[str] | Frame
 Logs: TypeAlias = Table | Sequence[Table]
 
 
+def as_list(tables: Logs) -> list[Table]:
+    """Wherever a table may be given, so may several."""
+    if isinstance(tables, Sequence) and not isinstance(tables, str | bytes):
+        return list(tables)
+    return [tables]
+
+
 class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     """What a file cannot say about itself."""
 

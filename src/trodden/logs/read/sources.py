@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,7 +25,7 @@ from trodden.logs.read.formats.table import TableLog
 from trodden.logs.read.formats.ubi import UbiGroup, UbiLog
 from trodden.logs.read.frames import to_arrow
 from trodden.logs.read.layout import SAMPLE_ROWS
-from trodden.logs.read.options import Logs, ReadOptions
+from trodden.logs.read.options import Logs, ReadOptions, as_list
 from trodden.logs.read.tables import is_plain_text, open_rows
 from trodden.store.manifest import MANIFEST
 from trodden.store.secret import SECRET
@@ -54,7 +54,7 @@ class LeftOut:
 
 def discover(logs: Logs, options: ReadOptions) -> list[Source]:
     options.check_roles(EVENT_TYPES)
-    given = logs if isinstance(logs, Sequence) and not isinstance(logs, str | bytes) else [logs]
+    given = as_list(logs)
     if not given:
         raise InputError("No log was given.")
     groups: list[list[Log | LeftOut]] = [

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trodden.errors import InputError
+from trodden.logs.events import DAY_MS
 from trodden.logs.read.values import NO_TEXT, as_floats, as_text
 
 DateOrder = Literal["dmy", "mdy"]
@@ -38,7 +39,6 @@ _COMPACT = (
     r"^(?P<year>(?:19|20)\d\d)(?P<month>0[1-9]|1[0-2])(?P<day>0[1-9]|[12]\d|3[01])t?"
     r"(?P<hour>[01]\d|2[0-3])?(?:(?P<minute>[0-5]\d)(?P<second>[0-5]\d)?)?z?$"
 )
-_DAY = 86_400_000
 _SPREADSHEET_DAYS = (32_874, 73_051)  # 1990 to 2100, counted from the end of 1899
 _SPREADSHEET_EPOCH = 25_569
 _YEAR_1900, _YEAR_2200 = -2_208_988_800, 7_258_118_400
@@ -174,7 +174,7 @@ def _assemble(parts: dict[str, pa.Array]) -> pa.Array:
     dates = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
     valid = (month >= 1) & (month <= 12) & (dates.astype("datetime64[M]") == months)
     valid &= (hour <= 24) & (minute < 60) & (second <= 60)
-    times = dates.astype(np.int64) * _DAY + minute * 60_000 + second * 1000
+    times = dates.astype(np.int64) * DAY_MS + minute * 60_000 + second * 1000
     if "zone" in parts:
         half = np.asarray(pc.index_in(parts["half"], pa.array(["am", "pm"])).fill_null(-1))
         hour = np.where(half < 0, hour, hour % 12 + 12 * half)

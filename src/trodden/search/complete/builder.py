@@ -5,15 +5,15 @@ import numpy as np
 from trodden.arrays import Array, Arrays, Ints, frozen
 from trodden.logs.log import Log
 from trodden.search.complete import signals as s
-from trodden.search.complete.adapting import UNFITTED, Static, fit_adaptation
+from trodden.search.complete.adaptation_fitting import UNFITTED, Static, fit_adaptation
 from trodden.search.complete.candidates import KEYS, LATER_WORDS, RISING, ROOTS, SEASONAL
+from trodden.search.complete.counting import count_followers, count_usage, stored_signals
 from trodden.search.complete.growth import build_trie
 from trodden.search.complete.layouts import layouts_for
 from trodden.search.complete.links import NO_LINKS
 from trodden.search.complete.phrases import compile_endings
 from trodden.search.complete.ranker import Ranker
 from trodden.search.complete.rehearsal import fit_weights, later_part
-from trodden.search.complete.tallies import count_followers, stored_signals, tally
 from trodden.search.complete.trails import compile_choices
 from trodden.search.complete.words import index_words
 from trodden.search.features import Feature
@@ -28,7 +28,7 @@ def compile_completions(log: Log, built: dict[str, Arrays]) -> Arrays:
     known, verdicts = frozen(built["lexicon"]), log.queries.verdict
     later = later_part(log)
     cut = later.start if later else ALWAYS
-    stored = stored_signals(tally(log, ALWAYS))
+    stored = stored_signals(count_usage(log, ALWAYS))
     followers, earlier_followers = count_followers(log, cut)
     endings, earlier_endings = compile_endings(log, cut)
     texts = log.queries.texts[: min(log.queries.shown, _LAYOUT_SAMPLE)].to_pylist()
@@ -41,11 +41,11 @@ def compile_completions(log: Log, built: dict[str, Arrays]) -> Arrays:
         | _section("adaptation", UNFITTED)
     )
     if later:
-        floor, tallies = log.settings.min_users, tally(log, cut)
+        floor, usage = log.settings.min_users, count_usage(log, cut)
         earlier = arrays | _section("followers", earlier_followers)
-        earlier["stored"] = stored_signals(tallies)
+        earlier["stored"] = stored_signals(usage)
         earlier["endings.weights"] = earlier_endings
-        known_earlier = known | {"people": _above(floor, tallies.people)}
+        known_earlier = known | {"people": _above(floor, usage.people)}
         ranker = Ranker(known_earlier, verdicts, earlier)
         arrays["weights"] = fit_weights(log, later, ranker)
     if "typed" in log.roles:

@@ -8,12 +8,12 @@ from trodden.jit import kernel
 from trodden.logs.database import connect
 from trodden.search.complete.trie import BUCKET, END, ENTRY, LEADERS, NODE, Trie, offer
 from trodden.search.lexicon import Lexicon, key_span
+from trodden.text.strings import Strings
 
 
 def build_trie(lexicon: Lexicon, roots: int, root: Ints, query: Ints, offset: Ints) -> Trie:
     """Entry `i` is the key of `query[i]` from `offset[i]` on, and goes under `root[i]`."""
-    buffers = [None, pa.py_buffer(lexicon.offsets.astype(np.int64)), pa.py_buffer(lexicon.data)]
-    strings = pa.Array.from_buffers(pa.large_binary(), len(lexicon.offsets) - 1, buffers)
+    strings = Strings(*lexicon).to_arrow().view(pa.large_binary())
     table = pa.table({"root": root, "query": query, "at": offset, "key": strings.take(2 * query)})
     with connect() as database:
         ordered = database.from_arrow(table).order('root, key["at"::INTEGER + 1 :], query, "at"')

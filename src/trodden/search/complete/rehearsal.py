@@ -14,7 +14,7 @@ from trodden.logs.partition import Partition
 from trodden.logs.people import UNKNOWN
 from trodden.search.complete.ranker import LIST, Ranker
 from trodden.search.complete.signals import PRIORS
-from trodden.search.complete.softmax import Lists, fit_softmax
+from trodden.search.complete.softmax import Choices, fit_softmax
 from trodden.search.history.reader import REMEMBERED, Past
 from trodden.text.fold import fold_prefix
 
@@ -72,7 +72,7 @@ def fit_weights(log: Log, later: Later, ranker: Ranker) -> Floats:
             counts.append(search.count)
     if not chosen:
         return PRIORS
-    return fit_softmax(Lists.of(features, chosen, counts), PRIORS, _STIFFNESS).round(4)
+    return fit_softmax(Choices.of(features, chosen, counts), PRIORS, _STIFFNESS).round(4)
 
 
 def _type(query: str, draw: random.Random) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from trodden.arrays import Floats, Ints
 
 
-class Lists(NamedTuple):
+class Choices(NamedTuple):
     """Lists of candidates, end to end."""
 
     features: Floats  # a row for each candidate
@@ -19,7 +19,7 @@ class Lists(NamedTuple):
     @classmethod
     def of(
         cls, features: Sequence[Floats], chosen: Sequence[int], counts: Sequence[float] = ()
-    ) -> "Lists":
+    ) -> "Choices":
         starts = np.cumsum([0, *map(len, features[:-1])])
         weights = np.array(counts or [1.0] * len(chosen))
         rows = np.concatenate(features, dtype=np.float64)
@@ -40,7 +40,7 @@ class Lists(NamedTuple):
         return np.asarray(1 / np.add.reduceat(ahead.astype(float), self.starts))
 
 
-def fit_softmax(lists: Lists, prior: Floats, stiffness: float) -> Floats:
+def fit_softmax(lists: Choices, prior: Floats, stiffness: float) -> Floats:
     """Minimise the summed softmax loss plus `stiffness / 2 * |weights - prior|²`, by Newton."""
     features, starts, chosen, counts = lists
 

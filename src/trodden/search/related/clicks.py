@@ -18,7 +18,7 @@ from trodden.logs.sessions import is_first
 from trodden.search.lexicon import fill_slots, find_hash
 from trodden.search.related.edges import lay_out, orient
 from trodden.search.related.urls import MAY_BE_PRIVATE, is_showable
-from trodden.search.tally import Tally, added, paired, tally, unpaired
+from trodden.search.totals import Totals, added, paired, total_by_key, unpaired
 from trodden.text.hashing import derive_key, hash_each
 from trodden.text.strings import pack
 
@@ -90,23 +90,25 @@ def compile_graph(log: Log, pages: Pages) -> Iterator[Arrays]:
     yield {"degree": degree, "scope": scope}
 
 
-def _count_people(partition: Partition) -> Tally:
+def _count_people(partition: Partition) -> Totals:
     """By page, without the unknown. Where no one is named, each click counts."""
     clicks = partition.columns("clicks")
     person, page = clicks["person"], clicks["page"]
     rows = np.flatnonzero(is_first(page, person) | (person == NOBODY))
     person = person[rows]
-    return tally(page[rows], np.where(person == NOBODY, clicks["count"][rows], person > UNKNOWN))
+    return total_by_key(
+        page[rows], np.where(person == NOBODY, clicks["count"][rows], person > UNKNOWN)
+    )
 
 
-def _clicked_by_the_unknown(partition: Partition) -> Tally:
+def _clicked_by_the_unknown(partition: Partition) -> Totals:
     clicks = partition.columns("clicks")
-    return tally(clicks["page"][clicks["person"] == UNKNOWN])
+    return total_by_key(clicks["page"][clicks["person"] == UNKNOWN])
 
 
-def _count_edges(pages: Pages, partition: Partition) -> Tally:
+def _count_edges(pages: Pages, partition: Partition) -> Totals:
     clicks = partition.columns("clicks")
-    return tally(paired(clicks["query"], pages.nodes(clicks["page"])), clicks["count"])
+    return total_by_key(paired(clicks["query"], pages.nodes(clicks["page"])), clicks["count"])
 
 
 @kernel

@@ -3,10 +3,11 @@
 import numpy as np
 
 from trodden.arrays import Arrays, Bools, Floats, Ints
+from trodden.logs.events import DAY_MS
 from trodden.logs.log import Log
 from trodden.search.features import Feature
 from trodden.search.lists import Lists, sum_by
-from trodden.search.seasons.counting import DAY_MS, count_uses, count_visitors
+from trodden.search.seasons.counting import count_uses, count_visitors
 from trodden.search.seasons.feasts import (
     HOLIDAY_BY_NAME,
     HOLIDAYS,

@@ -3,21 +3,20 @@
 Where a log names people, its rows without one are left out, since all could be one person's.
 """
 
-from datetime import date
 from functools import partial
 
 import numpy as np
 
 from trodden.arrays import Floats, Hashes, Ints, signed
 from trodden.jit import kernel
+from trodden.logs.events import DAY_MS
 from trodden.logs.log import Log
 from trodden.logs.partition import Partition
 from trodden.logs.people import NOBODY, UNKNOWN
 from trodden.logs.sessions import NO_TIME
 from trodden.search.lists import Lists
-from trodden.search.seasons.feasts import EPOCH, YEARS
+from trodden.search.seasons.feasts import YEARS, new_year
 
-DAY_MS = 86_400_000
 MAX_DAYS = 12 * 366
 _WHOLE = 720  # One person, in parts. Whole numbers add up alike in any order.
 _CROWD = 3
@@ -28,7 +27,7 @@ def count_visitors(log: Log) -> tuple[Ints, Ints, Ints]:
     scope, day, people = map(
         np.concatenate, zip(*log.map(partial(_visitors, scopes=log.queries.scope)), strict=True)
     )
-    first, last = (_new_year(year) for year in (YEARS.start, YEARS.stop))
+    first, last = (new_year(year) for year in (YEARS.start, YEARS.stop))
     sane = (day >= first) & (day < last)
     so_far = np.bincount(day[sane] - first, people[sane], last - first).cumsum()
     # Cameras with unset clocks, and a site's first quiet years, would fill the table with zeros.
@@ -37,10 +36,6 @@ def count_visitors(log: Log) -> tuple[Ints, Ints, Ints]:
     begin = first + np.searchsorted(so_far, before + total // 1000, side="right")
     keep = sane & (day >= begin) & (day < first + start + MAX_DAYS)
     return scope[keep], day[keep], people[keep]
-
-
-def _new_year(year: int) -> int:
-    return date(year, 1, 1).toordinal() - EPOCH
 
 
 def _visitors(partition: Partition, scopes: Ints) -> tuple[Ints, Ints, Ints]:
@@ -83,13 +78,13 @@ def _uses(
     rows = np.flatnonzero((held.sizes() > 0)[searches["query"]])
     person, time, query, count = (searches[c][rows] for c in ("person", "time", "query", "count"))
     table = np.zeros((terms * days, 2), np.int32)
-    _tally(table, person, time, query, count, held, first_day, days)
+    _add_uses(table, person, time, query, count, held, first_day, days)
     cells = np.flatnonzero(table[:, 0]).astype(np.int32)
     return cells, table[cells]
 
 
 @kernel
-def _tally(
+def _add_uses(
     table: Ints,
     person: Hashes,
     time: Ints,

@@ -150,6 +150,11 @@ def cycle_starts() -> Ints:
     return starts
 
 
+def new_year(year: int) -> int:
+    """In days since 1970."""
+    return date(year, 1, 1).toordinal() - EPOCH
+
+
 def places_of(starts: Ints, days: Ints) -> Ints:
     """Each day's place in its cycle, given one calendar's starts."""
     cycle = np.searchsorted(starts, days, side="right") - 1

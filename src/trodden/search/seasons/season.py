@@ -1,6 +1,6 @@
 """What `when` returns."""
 
-from datetime import date
+from datetime import date, timedelta
 from functools import lru_cache
 from typing import Literal
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from trodden.arrays import Floats
 from trodden.errors import InputError
-from trodden.search.seasons.feasts import CALENDARS, EPOCH, HOLIDAYS, YEARS, places_of
+from trodden.search.seasons.feasts import CALENDARS, HOLIDAYS, YEARS, new_year, places_of
 from trodden.search.seasons.lift import Seasons
 
 # In place of a season's number.
@@ -70,11 +70,11 @@ class Season:
     def share(self, day: date) -> float:
         if not isinstance(day, date):
             raise InputError(f"The day must be a date, not {type(day).__name__}.")
-        return self.shares(day.year).item(day.toordinal() - _new_year(day.year))
+        return self.shares(day.year).item(day.timetuple().tm_yday - 1)
 
     def peak(self, year: int) -> date:
         place = int(self.shares(year).argmax())
-        return date.fromordinal(_new_year(year) + place)
+        return date(year, 1, 1) + timedelta(place)
 
     def days(self, year: int) -> list[date]:
         """The days that each hold at least 1% of the uses.
@@ -83,7 +83,7 @@ class Season:
         a third of what makes it a season, it has the days that are a quarter above the average.
         """
         places = np.flatnonzero(self.shares(year) >= self.threshold(year)).tolist()
-        return [date.fromordinal(_new_year(year) + place) for place in places]
+        return [date(year, 1, 1) + timedelta(place) for place in places]
 
     def threshold(self, year: int) -> float:
         """The least share of a day that belongs to the season."""
@@ -103,13 +103,9 @@ class Season:
 
     def _compute_shares(self, year: int) -> Floats:
         seasons, number = self._seasons, self._number
-        days = np.arange(_new_year(year), _new_year(year + 1)) - EPOCH
+        days = np.arange(new_year(year), new_year(year + 1))
         places = places_of(seasons.starts[seasons.calendar[number]], days)
         lifts = seasons.profile[number, places] * seasons.weekdays[number, (days + 3) % 7]
         shares: Floats = lifts.astype(np.float64) / lifts.sum(dtype=np.float64)
         shares.flags.writeable = False
         return shares
-
-
-def _new_year(year: int) -> int:
-    return date(year, 1, 1).toordinal()

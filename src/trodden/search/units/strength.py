@@ -19,7 +19,7 @@ from trodden.search.units.segment import MAX_WORDS
 K = 8
 _MOST_HELD = MAX_QUERY_WORDS * MAX_WORDS
 _WITNESSES = 8  # queries in which to look for each of the `min_users` people behind a count
-# A phrase's tallies lie together, since each look at one is likely to miss the cache.
+# A phrase's counts lie together, since each look at one is likely to miss the cache.
 _USES = np.dtype([("together", "f8"), ("apart", "f8"), ("witnesses", "i4"), ("settled", "i4")])
 
 

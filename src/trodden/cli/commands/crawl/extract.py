@@ -4,7 +4,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from trodden.cli.options import Json
-from trodden.cli.output import counted, print_json, printable
+from trodden.cli.output import counted, encodable, print_json, printable
 from trodden.crawl.item import Item, Syntax
 from trodden.errors import InputError
 
@@ -45,7 +45,7 @@ def command(
         except PageError as error:
             refused.append(f"{name}: {error}")
             continue
-        name = name.encode(errors="replace").decode()
+        name = encodable(name)
         if json:
             verdict = {"relevant": judge(items)} if judge else {}
             print_json({"file": name, **verdict, "items": items})

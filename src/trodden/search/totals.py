@@ -8,7 +8,7 @@ import numpy as np
 from trodden.arrays import Hashes, Ints, runs
 from trodden.jit import kernel
 
-Tally = tuple[Hashes, Ints]  # distinct keys in order, and their totals
+Totals = tuple[Hashes, Ints]  # distinct keys in order, and their totals
 
 
 def paired(high: Ints, low: Ints) -> Hashes:
@@ -22,9 +22,9 @@ def unpaired(keys: Hashes) -> tuple[Ints, Ints]:
     return (keys >> np.uint64(32)).astype(np.int32), keys.astype(np.int32)
 
 
-def tally(keys: Hashes, counts: Ints | None = None) -> Tally:
+def total_by_key(keys: Hashes, counts: Ints | None = None) -> Totals:
     """
-    >>> [column.tolist() for column in tally(np.array([7, 3, 7]), np.array([1, 1, 5]))]
+    >>> [column.tolist() for column in total_by_key(np.array([7, 3, 7]), np.array([1, 1, 5]))]
     [[3, 7], [1, 6]]
     """
     ordered = np.sort(keys)
@@ -37,9 +37,9 @@ def tally(keys: Hashes, counts: Ints | None = None) -> Tally:
     return distinct, totals
 
 
-def added(parts: Iterable[Tally]) -> Tally:
+def added(parts: Iterable[Totals]) -> Totals:
     """Parts are merged as they come, each with others of about its size."""
-    merged: list[Tally] = []
+    merged: list[Totals] = []
     for part in parts:
         while merged and len(merged[-1][0]) <= 2 * len(part[0]):
             part = _merge(*merged.pop(), *part)
@@ -48,7 +48,7 @@ def added(parts: Iterable[Tally]) -> Tally:
 
 
 @kernel
-def _merge(keys: Hashes, totals: Ints, other_keys: Hashes, other_totals: Ints) -> Tally:
+def _merge(keys: Hashes, totals: Ints, other_keys: Hashes, other_totals: Ints) -> Totals:
     # Pages of these that stay empty take no memory.
     all_keys = np.empty(len(keys) + len(other_keys), np.uint64)
     all_totals = np.empty(len(all_keys), np.int64)

@@ -15,7 +15,7 @@ from trodden.logs.partition import Partition
 from trodden.search.complete.adaptation import STATIC, TOP, earlier_keystrokes, trail_features
 from trodden.search.complete.keystrokes import read_trail
 from trodden.search.complete.ranker import Ranker
-from trodden.search.complete.softmax import Lists, fit_softmax
+from trodden.search.complete.softmax import Choices, fit_softmax
 from trodden.search.complete.trails import Trail, as_trails, trails_of
 from trodden.search.suggestion import Suggestion
 from trodden.text.fold import fold_prefix
@@ -151,8 +151,8 @@ def _fit(examples: list[_Example], prior: Floats, stiffness: float) -> _Fit:
     return _Fit(fit_softmax(_lists(examples), prior, stiffness), gains)
 
 
-def _lists(examples: Sequence[_Example]) -> Lists:
-    return Lists.of([e.features for e in examples], [e.chosen for e in examples])
+def _lists(examples: Sequence[_Example]) -> Choices:
+    return Choices.of([e.features for e in examples], [e.chosen for e in examples])
 
 
 def _is_clear(fits: Iterable[_Fit]) -> bool:

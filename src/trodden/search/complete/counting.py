@@ -7,6 +7,7 @@ import numpy as np
 
 from trodden.arrays import Array, Arrays, Bools, Hashes, Ints
 from trodden.jit import kernel
+from trodden.logs.events import DAY_MS
 from trodden.logs.log import Log
 from trodden.logs.partition import Partition
 from trodden.logs.people import NOBODY, UNKNOWN
@@ -14,13 +15,12 @@ from trodden.search.complete.links import compile_links
 from trodden.search.complete.signals import STORED_UNIT
 from trodden.search.people import count_steps
 
-DAY = 86_400_000
 _FAST = 12  # how many times as quickly the trend's count decays
 _ONE = 1024  # Sums are whole numbers, so that their order does not matter.
 _FOLLOWER_SMOOTHING = 20.0  # people
 
 
-class Tallies(NamedTuple):
+class Usage(NamedTuple):
     """By shown query. A visit is one person's searches for it on one day."""
 
     people: Array
@@ -30,22 +30,22 @@ class Tallies(NamedTuple):
     clicked: Array  # people whose first search of it got a click
 
 
-def tally(log: Log, until: int) -> Tallies:
+def count_usage(log: Log, until: int) -> Usage:
     """Count the searches made before `until`."""
     oldest, newest = log.span or (0, 0)
-    half_life = float(np.clip((newest - oldest) * 2 / 3, 3 * DAY, 45 * DAY))
-    count = partial(_tally, log.queries.shown, until, min(until, newest), half_life)
-    return Tallies(*(log.total(count) / _ONE).T)
+    half_life = float(np.clip((newest - oldest) * 2 / 3, 3 * DAY_MS, 45 * DAY_MS))
+    count = partial(_count_usage, log.queries.shown, until, min(until, newest), half_life)
+    return Usage(*(log.total(count) / _ONE).T)
 
 
-def stored_signals(tallies: Tallies) -> Array:
+def stored_signals(usage: Usage) -> Array:
     """Each signal is a count against what the whole log would predict, smoothed towards none."""
 
     def surprise(count: Array, base: Array, smoothing: float) -> Array:
         expected = base * (count.sum() / max(base.sum(), 1e-9))
         return np.asarray(np.log((count + smoothing) / (expected + smoothing)))
 
-    people, visits, slow, fast, clicked = tallies
+    people, visits, slow, fast, clicked = usage
     columns = (
         surprise(slow, visits, 0.5),
         surprise(fast, slow, 1.0),
@@ -70,12 +70,12 @@ def count_followers(log: Log, cut: int) -> list[Arrays]:
     return links
 
 
-def _tally(shown: int, until: int, now: int, half_life: float, partition: Partition) -> Ints:
+def _count_usage(shown: int, until: int, now: int, half_life: float, partition: Partition) -> Ints:
     searches = partition.columns("searches")
     person, time, query, people, clicked = (
         searches[name] for name in ("person", "time", "query", "people", "clicked")
     )
-    sums = np.zeros((shown, len(Tallies._fields) + 1), np.int64)
+    sums = np.zeros((shown, len(Usage._fields) + 1), np.int64)
     _add_visits(person, time, query, people, clicked, until, now, half_life, sums)
     return sums[:, :-1]
 
@@ -94,7 +94,7 @@ def _add_visits(
 ) -> None:
     """The last column of `sums` is the day of the query's latest visit."""
     for i in range(len(query)):
-        row, day = query[i], time[i] // DAY
+        row, day = query[i], time[i] // DAY_MS
         if row >= len(sums) or time[i] >= until:
             continue
         returns = person[i] != NOBODY and person[i] != UNKNOWN and sums[row, 5] != day
