@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trodden.arrays import Floats, Ints
+from trodden.arrays import Floats, Ints, starts_of
+from trodden.cluster import run_together
 from trodden.errors import InputError
 from trodden.logs.events import Tally
 from trodden.logs.read.columns import Rows, candidates, header_key, locate, peek, reading
@@ -38,8 +39,8 @@ _END_MARK = re.compile(r"^(co|source|target|from|to|other)|(\d+|[ab]|source|targ
 
 class EdgeList(NamedTuple):
     names: tuple[str, str]
-    tail: pa.Array
-    head: pa.Array
+    tail: pa.DictionaryArray
+    head: pa.DictionaryArray
     weight: Floats
     skipped: dict[str, int]
 
@@ -50,7 +51,7 @@ class EdgeList(NamedTuple):
             return False
         if {first, _END_MARK.sub("", first)} & {second, _END_MARK.sub("", second)}:
             return False
-        tails, heads = (pc.unique(ends.cast(pa.string())) for ends in (self.tail, self.head))
+        tails, heads = (ends.dictionary.cast(pa.string()) for ends in (self.tail, self.head))
         shared = tails.filter(pc.is_in(tails, heads))
         if len(shared) and pc.all(pc.utf8_is_decimal(shared)).as_py():
             raise InputError(
@@ -88,13 +89,19 @@ def read_edges(
             tail, head = tail.cast(pa.int64()), head.cast(pa.int64())
     weights = edges["weight"].fill_null(1).to_numpy() if "weight" in places else np.ones(len(tail))
     names = headers["source"] or "source", headers["target"] or "target"
+    tail, head = run_together(pc.dictionary_encode, (tail, head))
     return EdgeList(names, tail, head, weights, dict(tally.skipped))
 
 
-def number_nodes(*columns: pa.Array) -> tuple[list[Any], list[Ints]]:
+def number_nodes(*columns: pa.DictionaryArray) -> tuple[list[Any], list[Ints]]:
     """The labels in sorted order, which settles ties, and each column's numbers."""
-    labels = pc.unique(pa.chunked_array(columns)).sort()
-    return labels.to_pylist(), [pc.index_in(column, labels).to_numpy() for column in columns]
+    names = pa.concat_arrays([each.dictionary for each in columns])
+    ranks = np.asarray(pc.rank(names, tiebreaker="dense")).astype(np.int32) - 1
+    examples = np.zeros(ranks.max(initial=-1) + 1, np.int64)
+    examples[ranks] = np.arange(len(ranks))
+    firsts = starts_of([len(each.dictionary) for each in columns])
+    numbers = [ranks[at:][each.indices] for at, each in zip(firsts, columns, strict=False)]
+    return names.take(examples).to_pylist(), numbers
 
 
 def _as_table(table: Any) -> Any:

@@ -12,7 +12,7 @@ from trodden.arrays import Floats, Ints
 from trodden.errors import InputError, check_number
 from trodden.search.related.matrices import entries
 from trodden.search.related.methods import ITERATIONS, WalkMethod
-from trodden.search.related.walker import EDGE_BUDGET, Walker
+from trodden.search.related.walker import Walker, best
 from trodden.text.fold import fold
 
 if TYPE_CHECKING:
@@ -156,22 +156,23 @@ class Graph:
         among: str | None = None,
         side: str | None = None,
         iterations: int = ITERATIONS,
-        edges: int = EDGE_BUDGET,
+        edges: int | None = None,
     ) -> list[Neighbour]:
-        """The `k` nodes nearest to this one, best first, from a subgraph of about so many `edges`.
+        """The `k` nodes nearest to this one, best first.
 
+        The walk takes about so many `edges`, or by default what it needs, up to 20,000.
         In a bipartite graph they are of the node's own kind, or of the side named by `among`: a
         column's header, "source" or "target". `side` says which is meant if both have the name.
         """
         check_number("k", k, Integral, 1)
-        check_number("edges", edges, Integral, 1)
+        if edges is not None:
+            check_number("edges", edges, Integral, 1)
         check_number("iterations", iterations, Integral, 1, MAX_ITERATIONS)
         home, source = self._find(node, self._sides if side is None else [self._side(side)])
         wanted = home if among is None else self._side(among)
-        nodes, scores = self._walker.scores(source, method, min(k, len(self)), iterations, edges)
-        places = nodes - wanted.first
-        best = np.flatnonzero((places >= 0) & (places < len(wanted.labels)))[:k]
-        return [Neighbour(wanted.labels[places[i]], float(scores[i])) for i in best]
+        nodes, k = range(wanted.first, wanted.first + len(wanted.labels)), min(k, len(self))
+        found = best(*self._walker.scores(source, method, k, nodes, iterations, edges), k)
+        return [Neighbour(wanted.labels[number - wanted.first], score) for number, score in found]
 
     def _side(self, name: str) -> Side:
         sides = {"source": self._sides[0], "target": self._sides[-1]}

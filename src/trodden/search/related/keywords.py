@@ -25,15 +25,15 @@ _TOKEN = re.compile(r"\w[\w+#']*|[^\w\s-]")  # Punctuation ends a phrase, and a 
 
 
 def link_keywords(edges: EdgeList) -> EdgeList:
-    texts = edges.head.cast(pa.string()).dictionary_encode()
-    found = [keywords_of(text) for text in texts.dictionary.to_pylist()]
+    texts = edges.head
+    found = [keywords_of(text) for text in texts.dictionary.cast(pa.string()).to_pylist()]
     uses = Counter(keyword for keywords in found for keyword in keywords)
     words, phrases = (1, 2) if len(found) < SMALL_TABLE else (FEWEST_TEXTS, FEWEST_TEXTS)
     kept = [[w for w in each if uses[w] >= (phrases if " " in w else words)] for each in found]
     lengths, text = np.array(list(map(len, kept))), texts.indices.to_numpy()
     flat = pa.array([keyword for keywords in kept for keyword in keywords], pa.string())
     rows = np.repeat(np.arange(len(text)), lengths[text])
-    head = flat.take(spans(starts_of(lengths)[text], lengths[text]))
+    head = flat.dictionary_encode().take(spans(starts_of(lengths)[text], lengths[text]))
     return edges._replace(tail=edges.tail.take(rows), head=head, weight=edges.weight[rows])
 
 

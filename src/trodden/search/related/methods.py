@@ -23,6 +23,8 @@ class Walk(NamedTuple):
     worth: Floats  # of the probability at each step
     budget: int  # edges in the subgraph
     fan_out: int  # edges taken from one list
+    among: tuple[int, int] = (0, 0)  # the first and the end of the nodes that are results
+    enough: int = 0  # results, after which it may stop short of its budget; 0 for never
 
 
 def plan(method: str, iterations: int, stride: int, budget: int, fan_out: int) -> Walk:

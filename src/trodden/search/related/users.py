@@ -8,7 +8,7 @@ import numpy as np
 from trodden.arrays import Hashes, spans
 from trodden.errors import ModelError
 from trodden.search.related.reader import Relater
-from trodden.search.related.walker import Walker
+from trodden.search.related.walker import EDGE_BUDGET, Walker, best
 from trodden.search.suggestion import Suggestion
 
 
@@ -32,16 +32,16 @@ class UserReader:
         source = np.flatnonzero(users == np.uint64(self._relater.hash_of("user", user)))
         if not len(source):
             return []
-        nodes, scores = walker.scores(int(source[0]), method, k)
-        nodes, scores = nodes[nodes < len(users)], scores[nodes < len(users)]
-        names = None if among is None else {self.pseudonym(other): str(other) for other in among}
-        found = (
-            Suggestion(f"{other:016x}", score)
-            for other, score in zip(users[nodes].tolist(), scores.tolist(), strict=True)
+        if among is None:
+            found = best(*walker.scores(int(source[0]), method, k, range(len(users))), k)
+            return [Suggestion(f"{users[node]:016x}", score) for node, score in found]
+        names = {self._relater.hash_of("user", other): str(other) for other in among}
+        nodes, scores = walker.scores(
+            int(source[0]), method, k, range(len(users)), budget=EDGE_BUDGET
         )
-        if names is not None:
-            found = (Suggestion(names[s.text], s.score) for s in found if s.text in names)
-        return [suggestion for suggestion, _ in zip(found, range(k), strict=False)]
+        named = np.isin(users[nodes], np.fromiter(names, np.uint64))
+        found = best(nodes[named], scores[named], k)
+        return [Suggestion(names[int(users[node])], score) for node, score in found]
 
     def _lay_out(self, scope: int) -> tuple[Hashes, Walker]:
         backoff, arrays = self._relater.backoff, self._relater.arrays

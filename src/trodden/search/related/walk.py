@@ -5,17 +5,19 @@ source; personalised PageRank, where a walk from the source spends its time. Bot
 probability from the source, one against the edges and one along them, so one kernel does both.
 """
 
-import heapq
 from typing import NamedTuple
 
 import numpy as np
 
-from trodden.arrays import Floats, Ints
+from trodden.arrays import Floats, Ints, signed
 from trodden.jit import kernel
 from trodden.search.related.edges import Edges
 from trodden.search.related.methods import Walk
 
 CARRIER_DISCOUNT = 0.25  # how much less a node matters if it only carries the walk
+_BANDS = 256
+# With enough results, edges that pass on a 64th of what found the last seldom change their order.
+_BANDS_TO_SETTLE, _FEWEST_TO_SETTLE = 48, 2000
 
 
 class Pseudo(NamedTuple):
@@ -43,7 +45,11 @@ class Subgraph(NamedTuple):
 
 @kernel
 def explore(graph: Edges, source: int, pseudo: Pseudo, walk: Walk) -> Subgraph:
-    """The edges that pass on the most probability, found best first."""
+    """The edges that pass on the most probability, found best first.
+
+    Lists queue in bands, by what their next edge passes on. A band is taken whole, so that the
+    cache misses of the nodes that it finds overlap, as those after a heap's pops would not.
+    """
     starts, edges = graph
     given = len(pseudo.pages)
     budget = max(walk.budget, 2 * given)
@@ -57,35 +63,51 @@ def explore(graph: Edges, source: int, pseudo: Pseudo, walk: Walk) -> Subgraph:
         nodes[i + 1], reach[i + 1] = pseudo.pages[i], pseudo.chances[i]
         slots[slot_of(slots, nodes, pseudo.pages[i])] = i + 1
         owners[i], targets[i], chances[i] = 0, i + 1, pseudo.chances[i]
-    # Each entry is the next edge of one list: minus what it passes on, its owner's list, the edge.
-    frontier = [(0.0, 0, 0) for _ in range(0)]
-    size, opened, taken = 1 + given, min(1, given), given
+    # For each node's two lists: the next edge, the end, and the list behind it in its band.
+    cursors, ends = np.empty(2 * budget + 2, np.int64), np.empty(2 * budget + 2, np.int64)
+    behind, bands = np.empty(2 * budget + 2, np.int32), np.full(2 * _BANDS, -1, np.int32)
+    size, opened, taken, band = 1 + given, min(1, given), given, 0
+    results, last_band = 0, _BANDS
     while taken < budget:
-        for local in range(2 * opened, 2 * size):
-            whole = 2 * np.int64(nodes[local // 2]) + local % 2
-            if starts[whole] < starts[whole + 1]:
-                worth = _worth(reach[local // 2], edges[starts[whole]]["chance"], local)
-                heapq.heappush(frontier, (-worth, local, int(starts[whole])))
+        for new in range(2 * opened, 2 * size):
+            whole = 2 * signed(nodes[new // 2]) + new % 2
+            cursors[new] = starts[whole]
+            ends[new] = min(starts[whole + 1], starts[whole] + walk.fan_out)
+        for new in range(2 * opened, 2 * size):
+            if cursors[new] < ends[new]:
+                next_band = _band(reach[new // 2], edges[cursors[new]]["chance"], new)
+                _enqueue(bands, behind, next_band, new)
+                band = min(band, next_band)
         opened = size
-        if not frontier:
+        while band < _BANDS and bands[2 * band] < 0:
+            band += 1
+        if band == _BANDS or (band > last_band and taken >= _FEWEST_TO_SETTLE):
             break
-        _, local, edge = frontier[0]
-        owner, node, chance = local // 2, edges[edge]["node"], edges[edge]["chance"]
-        slot = slot_of(slots, nodes, node)
-        if slots[slot] < 0:
-            slots[slot], nodes[size], reach[size] = size, node, reach[owner] * chance
-            size += 1
-        owners[taken], targets[taken], chances[taken] = owner, slots[slot], chance
-        page = slots[slot] - 1
-        if walk.inward and 0 <= page < given:  # The page's other steps share what is left.
-            chances[taken] *= (1 - pseudo.chances[page]) / max(1 - pseudo.usual[page], 1e-9)
-        taken += 1
-        whole = 2 * np.int64(nodes[owner]) + local % 2
-        if edge + 1 < min(starts[whole + 1], starts[whole] + walk.fan_out):
-            worth = _worth(reach[owner], edges[edge + 1]["chance"], local)
-            heapq.heapreplace(frontier, (-worth, local, edge + 1))
-        else:
-            heapq.heappop(frontier)
+        local = signed(bands[2 * band])
+        bands[2 * band] = -1
+        while local >= 0 and taken < budget:
+            owner, edge = local // 2, cursors[local]
+            node, chance = edges[edge]["node"], edges[edge]["chance"]
+            slot = slot_of(slots, nodes, node)
+            if slots[slot] < 0:
+                slots[slot], nodes[size], reach[size] = size, node, reach[owner] * chance
+                size += 1
+                if walk.among[0] <= node < walk.among[1]:
+                    results += 1
+                    last_band = band + _BANDS_TO_SETTLE if results == walk.enough else last_band
+            owners[taken], targets[taken], chances[taken] = owner, slots[slot], chance
+            page = slots[slot] - 1
+            if walk.inward and 0 <= page < given:  # The page's other steps share what is left.
+                chances[taken] *= (1 - pseudo.chances[page]) / max(1 - pseudo.usual[page], 1e-9)
+            taken += 1
+            cursors[local] += 1
+            after = signed(behind[local])
+            if edge + 1 < ends[local]:
+                lower = _band(reach[owner], edges[edge + 1]["chance"], local)
+                if lower == band:
+                    continue
+                _enqueue(bands, behind, lower, local)
+            local = after
     return _by_owner(nodes[:size], owners[:taken], targets, chances)
 
 
@@ -149,9 +171,21 @@ def empty_slots(nodes: int) -> Ints:
     return np.full(1 << int(np.log2(nodes) + 2), -1, np.int32)
 
 
-@kernel(inline="always")
-def _worth(reach: float, chance: float, local_list: int) -> float:
-    return float(reach * chance * (CARRIER_DISCOUNT if local_list % 2 else 1.0))
+@kernel(_nrt=False)
+def _band(reach: float, chance: float, local_list: int) -> int:
+    """Eight to each halving of what an edge passes on: a float's exponent, and three more bits."""
+    worth = reach * chance * (CARRIER_DISCOUNT if local_list % 2 else 1.0)
+    return min(max(0x3F800000 - signed(np.float32(worth).view(np.int32)), 0) >> 20, _BANDS - 1)
+
+
+@kernel(_nrt=False)
+def _enqueue(bands: Ints, behind: Ints, band: int, local_list: int) -> None:
+    """`bands` holds the first and the last list of each."""
+    if bands[2 * band] < 0:
+        bands[2 * band] = local_list
+    else:
+        behind[bands[2 * band + 1]] = local_list
+    bands[2 * band + 1], behind[local_list] = local_list, -1
 
 
 @kernel(_nrt=False)

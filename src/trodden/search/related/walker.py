@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from trodden.arrays import Array, Floats, Ints
+from trodden.arrays import Array, Floats, Ints, runs
 from trodden.search.related.edges import Edges, lay_out, orient
 from trodden.search.related.methods import EDGES_PER_RESULT, ITERATIONS, plan
 from trodden.search.related.walk import NO_ONE, explore, spread
+from trodden.search.totals import paired, unpaired
 
 EDGE_BUDGET = 20_000
 _LISTS_IN_BUDGET = 10  # No one node may take more than a tenth of the subgraph.
@@ -27,8 +28,11 @@ class Walker:
             back = tail != head
             tail, head = np.concatenate((tail, head[back])), np.concatenate((head, tail[back]))
             weight = np.concatenate((weight, weight[back]))
-        arcs, which = np.unique(tail.astype(np.int64) << 32 | head, return_inverse=True)
-        self._arcs = arcs >> 32, arcs & 0xFFFFFFFF, np.bincount(which, weight, len(arcs))
+        keys = paired(tail, head)
+        order = np.argsort(keys)
+        keys = keys[order]
+        firsts = runs(keys)[:-1]
+        self._arcs = *unpaired(keys[firsts]), np.add.reduceat(weight[order], firsts, dtype=float)
         self._nodes = nodes
         self._stride = 2 if bipartite else 1
         self._graphs: dict[bool, Edges] = {}
@@ -38,22 +42,34 @@ class Walker:
         source: int,
         method: str,
         k: int,
+        among: range,
         iterations: int = ITERATIONS,
-        budget: int = EDGE_BUDGET,
+        budget: int | None = None,
     ) -> tuple[Ints, Floats]:
-        """Every other node that a walk fit for `k` results reaches, best first."""
-        fan_out = budget // _LISTS_IN_BUDGET + k
-        budget = min(budget + EDGES_PER_RESULT * k, len(self._arcs[0]) + 1)
-        walk = plan(method, iterations, self._stride, budget, fan_out)
+        """The other nodes `among` these that a walk fit for `k` results reaches, in no order."""
+        most = budget or EDGE_BUDGET
+        edges = min(most + EDGES_PER_RESULT * k, len(self._arcs[0]) + 1)
+        walk = plan(method, iterations, self._stride, edges, most // _LISTS_IN_BUDGET + k)
+        if walk.inward and not budget:  # Outward, many weak paths can add up at a hub.
+            walk = walk._replace(among=(among.start, among.stop), enough=k)
         if walk.inward not in self._graphs:
             self._graphs[walk.inward] = self._lay_out(inward=walk.inward)
         subgraph = explore(self._graphs[walk.inward], source, NO_ONE, walk)
         nodes, totals = subgraph.nodes[1:], spread(subgraph, walk)[1:].astype(np.float32)
-        order = np.lexsort((nodes, -totals))[: np.count_nonzero(totals)]
-        return nodes[order], totals[order]
+        kept = (totals > 0) & (nodes >= among.start) & (nodes < among.stop)
+        return nodes[kept], totals[kept]
 
     def _lay_out(self, *, inward: bool) -> Edges:
         tail, head, weight = self._arcs
         degree = np.bincount(tail, weight, self._nodes).astype(float, copy=False)
         carriers = np.zeros(self._nodes, bool)
         return lay_out(self._nodes, orient(tail, head, weight, degree, carriers, inward=inward))
+
+
+def best(nodes: Ints, scores: Floats, k: int) -> list[tuple[int, float]]:
+    """Ties go to the smaller node."""
+    if k < len(nodes):
+        kept = scores >= np.partition(scores, -k)[-k]
+        nodes, scores = nodes[kept], scores[kept]
+    order = np.lexsort((nodes, -scores))[:k]
+    return list(zip(nodes[order].tolist(), scores[order].tolist(), strict=True))
