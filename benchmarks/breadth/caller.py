@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import msgspec
@@ -15,6 +16,8 @@ import msgspec
 import trodden
 from benchmarks.breadth.features import Feature
 from benchmarks.timing import RSS_BYTES, mean_time
+
+SHORT_JOB_SECONDS = 5  # A shorter one is timed three times.
 
 
 class Order(msgspec.Struct):
@@ -57,7 +60,10 @@ def main(order: Order) -> None:
     clock = time.process_time if order.cpu else time.perf_counter
     figures = []
     for number, folder in enumerate(order.folders):
-        seconds = _time(order.feature, folder, clock, first=number == 0)
+        times = [_time(order.feature, folder, clock, first=number == 0)]
+        if number and not order.feature.asks and times[0] < SHORT_JOB_SECONDS:
+            times += [_time(order.feature, folder, clock, first=False) for _ in range(2)]
+        seconds = median(times)
         figures.append((seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * RSS_BYTES))
     Path(order.report).write_text(json.dumps(figures))
 

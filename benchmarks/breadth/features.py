@@ -14,7 +14,9 @@ COMMAND_SECONDS = 1.0  # to start for one look-up: twice `import numba`
 JOB_SECONDS = 2.0  # to start for a job, which loads Numba, Arrow, DuckDB and its kernels
 REQUEST_SECONDS = 0.25e-3  # for the client, the loopback and the server
 MOST_OFF = 2
-MOST_GROWTH = {"constant": 2, "linear": 12}  # for ten times the input
+# For ten times the input, with a fifth to spare. A tree of 200,000 rows is a third deeper than one
+# of 20,000, and a sort of 2M a fifth deeper than one of 200,000.
+MOST_GROWTH = {"constant": 2, "linear": 12, "sort": 14.4, "tree": 16}
 
 
 class Feature(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -28,6 +30,7 @@ class Feature(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     asks: str = ""
     seconds: float = 0
     each: float = 0
+    grows: Literal["linear", "sort", "tree"] = "linear"
 
     def target(self, door: Door, size: int) -> float:
         start = COMMAND_SECONDS if self.asks else JOB_SECONDS
@@ -74,7 +77,7 @@ class Result:
 
     @property
     def flags(self) -> list[str]:
-        most = MOST_GROWTH["linear" if self.feature.each else "constant"]
+        most = MOST_GROWTH[self.feature.grows if self.feature.each else "constant"]
         faults = {
             "SLOW": self.seconds[2] > MOST_OFF * self.target,
             "GROWS": self.growth > most,

@@ -48,6 +48,7 @@ def draw_features(
     products = np.zeros((width + 4, width), np.float32)
     matrix, vector = np.empty((rank + 1, rank + 1)), np.empty(rank + 1)
     change = np.zeros((1, width), np.float32)
+    by_row = errors.reshape(-1, 1)
     for feature in range(first, last):
         start, end = columns.starts[feature], columns.starts[feature + 1]
         if start == end:
@@ -64,7 +65,7 @@ def draw_features(
             for at in range(count):
                 soon = columns.features[min(chunk + at + _AHEAD, len(columns.features) - 1)]
                 prefetch(sums, soon, 0)
-                prefetch(sums, soon, LANES - 1)
+                prefetch(by_row, soon, 0)
                 row, x = columns.features[chunk + at], columns.values[chunk + at]
                 for lane in range(0, width, LANES):
                     others = load(sums, row, lane) - load(table, feature, lane) * x

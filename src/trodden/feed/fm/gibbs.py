@@ -12,11 +12,12 @@ from scipy import sparse, special
 
 from trodden.arrays import Bools, Floats, Ints, read_only
 from trodden.cluster import run_together
-from trodden.feed.fm.descent import predict
+from trodden.feed.fm.descent import predict, take_rows
 from trodden.feed.fm.draws import draw_features, sum_factors
 from trodden.feed.fm.fields import Survey
 from trodden.feed.fm.machine import Machine, worth_threads
 from trodden.feed.fm.table import (
+    LANES,
     DivergenceError,
     Rows,
     lanes_of,
@@ -48,6 +49,9 @@ def sample(
     survey = Survey()
     survey.add(rows, columns)
     scales, fields, present = survey.scales(), survey.fields(), survey.counts > 0
+    # In order of their first features, the rows of each of those lie together in memory.
+    order = np.argsort(np.append(rows.features, 0)[rows.starts[:-1]], kind="stable")
+    rows, targets = take_rows(rows, order), targets[order]
     rows = rows._replace(values=rows.values * scales[rows.features])
     matrix = sparse.csr_array(
         (rows.values, rows.features, rows.starts), (rows.size, columns)
@@ -63,7 +67,7 @@ def sample(
     priors = _Priors(fields, present, rank + 1)
     kept = _sweeps_to_keep(sweeps, table.nbytes)
     tables, intercepts = np.zeros((len(kept), *table.shape), np.float32), np.zeros(len(kept))
-    sums = np.empty((rows.size, padded(rank)), np.float32)
+    sums = _on_cache_lines(rows.size, padded(rank))
     errors = np.empty(rows.size, np.float32)
     intercept, precision = 0.0, 1.0
 
@@ -123,6 +127,12 @@ class _Priors:
         self.precisions = random.gamma((self._sizes + 2) / 2, 2 / rates)
         spreads = 1 / np.sqrt((self._sizes + 1) * self.precisions)
         self.means = random.normal(sums / (self._sizes + 1), spreads)
+
+
+def _on_cache_lines(rows: int, width: int) -> Floats:
+    """An empty table in which no block of lanes straddles two lines."""
+    room = np.empty(rows * width + LANES, np.float32)
+    return room[-room.ctypes.data // 4 % LANES :][: rows * width].reshape(rows, width)
 
 
 def _stages(runs: Ints, starts: Ints, threads: int) -> list[list[tuple[int, int]]]:
