@@ -12,6 +12,7 @@ from xxhash import xxh3_64_intdigest
 
 from trodden.arrays import Floats, Hashes, Ints, starts_of
 from trodden.errors import InputError
+from trodden.text.english import FILLER_OF_QUESTIONS
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -19,18 +20,6 @@ if TYPE_CHECKING:
 # Scripts that are written without spaces give a term for each character.
 _SPACELESS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _WORD = rf"[{_SPACELESS}]|[\w--_{_SPACELESS}]+"
-# Grammar, and the courtesies and filler of questions.
-_ENGLISH_STOP_WORDS = """
-    a about after again all also am an and any anybody anyone anything are aren as at be because
-    been before being but by can cannot could couldn d did didn do does doesn doing don dont during
-    each either else ever for from get gets getting got had has have haven having he hello her here
-    hers hi him his how i if im in into is isn it its ive just know let like ll m may me might more
-    much must my myself need no nor not now of on only onto or other our ours please pls plz re
-    really s shall she should so some somebody someone something still such t tell than thank
-    thanks that the their them then there these they this those to too u us ve very want was wasn
-    we were what whats when where whether which while who whom why will with wondering would you
-    your yours dear sir madam regards
-"""
 _MOST_FEATURES = 100_000
 
 
@@ -40,7 +29,7 @@ def analyzer(language: str) -> TextAnalyzer:
     builder = TextAnalyzerBuilder(Tokenizer.regex(_WORD))
     builder = builder.filter(Filter.remove_long(60)).filter(Filter.lowercase())
     if language == "english":
-        builder = builder.filter(Filter.custom_stopword(_ENGLISH_STOP_WORDS.split()))
+        builder = builder.filter(Filter.custom_stopword(list(FILLER_OF_QUESTIONS)))
     try:
         builder = builder if language == "none" else builder.filter(Filter.stemmer(language))
     except ValueError:

@@ -33,7 +33,7 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 def print_note(text: str) -> None:
     """Say something that is not a result."""
-    print(printable(text), file=sys.stderr)
+    sys.stderr.write(f"{printable(text)}\n")  # in one piece, since threads report their steps too
 
 
 def print_json(value: object) -> None:

@@ -84,6 +84,8 @@ def train(
     ):
         base = _base(local, update, chosen, random)
         state, prepared, count = _prepare(log, base, part.secret, spool, random, progress)
+        if prepared.dwell:  # First, since it may find an extra missing.
+            _grow_forest(state, prepared.dwell, seed, progress)
         meta, passes, loss, traffic = state.meta, 0, None, {}
         if prepared.batches:
             runner = runner_for(prepared.batches)
@@ -94,8 +96,6 @@ def train(
             traffic = runner.statistics()
             meta.passes = meta.passes if update else passes
             _calibrate(meta, prepared, scores)
-        if prepared.dwell:
-            _grow_forest(state, prepared.dwell, seed, progress)
 
         progress("Publishing")
         catalogue.hide_rare(state)

@@ -19,6 +19,7 @@ from trodden.logs.read.columns import Column, candidates, peek
 from trodden.logs.read.files import File
 from trodden.logs.read.options import ReadOptions
 from trodden.logs.read.tables import load_table, open_rows
+from trodden.text.english import FILLER_OF_TITLES
 from trodden.text.fold import fold
 from trodden.text.safety import objection
 
@@ -47,12 +48,10 @@ def read_items(log: FeedLog, min_users: int) -> dict[str, Item]:
             phrases[:0] = filter(None, [row.get("category")])
             items[row["item"]] = Item(row.get("title") or "", phrases, row.get("published"))
     if any(texts.values()):
-        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
         counts = Counter(word for words in texts.values() for word in words)
         most = max(20, _COMMON_SHARE * len(texts))
         for name, words in texts.items():
-            telling = [w for w in words if counts[w] <= most and w not in ENGLISH_STOP_WORDS]
+            telling = [w for w in words if counts[w] <= most and w not in FILLER_OF_TITLES]
             items[name].phrases.extend(sorted(telling, key=lambda word: counts[word] == 1))
     for name, tag in _tags(log, min_users):
         items.setdefault(name, Item("", [], None)).phrases.append(tag)

@@ -9,18 +9,13 @@ import pyarrow as pa
 
 from trodden.arrays import spans, starts_of
 from trodden.search.related.edgelist import EdgeList
+from trodden.text.english import FILLER_OF_TITLES
 from trodden.text.fold import fold
 
 # A phrase must recur to be one. Hitting time favours the rare, and would list every accident.
 FEWEST_TEXTS = 3
 SMALL_TABLE = 200  # texts, below which every word counts and a phrase needs two
 
-_FUNCTION_WORDS = frozenset(
-    """a about after against all among an and are as at based be between beyond but by can do does
-    for from how in into is it its new not of on or our over that the their through to toward
-    towards under using versus via vs we what when where which why with within without you your
-    """.split()  # noqa: SIM905
-)
 _TOKEN = re.compile(r"\w[\w+#']*|[^\w\s-]")  # Punctuation ends a phrase, and a hyphen does not.
 
 
@@ -44,5 +39,5 @@ def keywords_of(text: str) -> set[str]:
     ['cubes', 'olap', 'olap cubes', 'updates', 'web']
     """
     tokens = _TOKEN.findall(fold(text))
-    words = [t if t[0].isalnum() and t not in _FUNCTION_WORDS else "" for t in tokens]
+    words = [t if t[0].isalnum() and t not in FILLER_OF_TITLES else "" for t in tokens]
     return {*filter(None, words), *(f"{a} {b}" for a, b in pairwise(words) if a and b)}
