@@ -168,3 +168,15 @@ def test_a_typographic_minus_is_a_minus(save):
 
 def test_edges_may_end_with_a_separator(save):
     assert list(readers.edges(save("author,paper,n,\nAda,p1,2,\n"))[2]) == [2]
+
+
+def test_a_ubi_time_that_python_cannot_hold_costs_only_its_row(save):
+    times = pa.array([1_773_480_600_000, 2**62], pa.timestamp("ms", "UTC"))
+    columns = {"query_id": ["a", "b"], "user_query": ["tea", "egg"], "timestamp": times}
+    [event] = readers.log(save(columns, "ubi.parquet"))
+    assert (event["query"], event["time"]) == ("tea", datetime(2026, 3, 14, 9, 30))
+
+
+def test_negative_numbers_as_accountants_write_them(save):
+    rows = readers.table(save('name,count,score\na,(3),2.5-\nb,"1,200-",(0.5)\n', "sums.csv"))
+    assert [(row["count"], row["score"]) for row in rows] == [(-3, -2.5), (-1200, -0.5)]

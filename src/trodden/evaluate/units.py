@@ -28,9 +28,8 @@ class Result(msgspec.Struct):
 
 def read_labels(path: Path, encoding: str | None = None) -> list[list[str]]:
     """One query a line, with a bar between its units: `new york|subway map`."""
-    labels = [
-        [unit.strip('\t ,;"') for unit in line.split("|")] for line in File(path).lines(encoding)
-    ]
+    lines = (line for line in File(path).lines(encoding) if not line.startswith(("# ", "```")))
+    labels = [[unit.strip('\t ,;"') for unit in line.split("|")] for line in lines]
     if not any(len(units) > 1 for units in labels):
         raise InputError(f"{path} has no line with a bar between units, as in new york|subway map.")
     return labels

@@ -58,7 +58,7 @@ def read_questions(path: Path) -> list[Question]:
 def read_judgments(path: Path) -> Grades:
     """An answer that was judged twice gets its lower grade."""
     file = File(path)
-    if _QREL.match(file.head(4096).decode("utf-8-sig", "replace").partition("\n")[0]):
+    if _QREL.match(re.split("[\r\n]", file.head(4096).decode("utf-8-sig", "replace"))[0]):
         rows = [(found[1], found[3], found[2]) for found in map(_QREL.match, file.lines()) if found]
     else:
         rows = [tuple(row.values()) for row in load_table(file, _JUDGMENTS).to_pylist()]

@@ -97,9 +97,10 @@ def longest(text: pa.Array) -> int:
 
 
 def _digits(text: pa.Array) -> pa.Array:
-    """Digits and signs made plain, and the spaces and apostrophes between thousands removed."""
+    """Plain digits, with no spaces or apostrophes between thousands. (7) and 7- become -7."""
     if pc.string_is_ascii(text).false_count:
         text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\N{MINUS SIGN}", "-")
+    text = pc.replace_substring_regex(text, r"^\((\d.*)\)$|^(\d.*)-$", r"-\1\2")
     return pc.replace_substring_regex(text, r"[ '’](\d{3})", r"\1")
 
 

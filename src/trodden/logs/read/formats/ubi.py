@@ -102,6 +102,8 @@ class UbiLog(Log):
             return
         paths = [header.lower().removeprefix("_source.").split(".") for header in self.rows.headers]
         for arrays in self.rows.batches(range(len(paths)), tally):
+            # Python cannot hold every time that Arrow can.
+            arrays = [a.cast(pa.string()) if pa.types.is_temporal(a.type) else a for a in arrays]
             rows = zip(*(array.to_pylist() for array in arrays), strict=True)
             yield [_nested(paths, row) for row in rows]
 
