@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Iterator
 from datetime import date
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -59,14 +58,11 @@ def speed(bench: Bench, build: Build) -> Iterator[Row]:
     rows = bench.size(10_000_000, 500_000)
     log = data.search_log(rows, rows // 10)
     counting = child([sys.executable, "-c", COUNT_WITH_DUCKDB, log]).seconds
-    steps = [("", time.perf_counter())]
-    model = build(log, progress=lambda step: steps.append((step, time.perf_counter())))
-    whole = time.perf_counter() - steps[0][1]
+    start = time.perf_counter()
+    model = build(log)
+    whole = time.perf_counter() - start
     work = f"The whole build, {rows:,} generated rows"
     yield Row(work, whole, peer="DuckDB's bare counting", theirs=counting, target=1 / 8)
-    for (step, start), (_, end) in pairwise(steps):
-        if step.endswith(("units", "meanings", "seasons")):
-            yield Row(f"Of that: {step.lower()}", end - start)
 
     counts = data.query_counts(rows // 10)
     traffic = counts["count"].to_pylist()

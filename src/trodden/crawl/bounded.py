@@ -12,6 +12,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from trodden.crawl import limits
@@ -19,6 +20,7 @@ from trodden.crawl import limits
 T = TypeVar("T")
 
 _HARMLESS_BYTES = 4_000
+_PIPE_BYTES = 1 << 20  # A page that fits is handed over in one turn.
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
 
 # There are as many as threads have needed at once. Each ends when this process does.
@@ -54,12 +56,17 @@ def _take_process() -> "subprocess.Popen[bytes]":
         while True:
             if (process := _idle.pop()).poll() is None:
                 return process
-    return subprocess.Popen(
+    start = partial(
+        subprocess.Popen,
         [sys.executable, "-c", _PROGRAM, *map(str, sys.path)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         start_new_session=True,  # Ctrl-C is for the caller to deal with.
     )
+    try:
+        return start(pipesize=_PIPE_BYTES)
+    except PermissionError:  # Linux rations each user's large pipes.
+        return start()
 
 
 def _serve() -> None:
