@@ -12,7 +12,6 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any, TypeVar
 
 from trodden.crawl import limits
@@ -56,17 +55,20 @@ def _take_process() -> "subprocess.Popen[bytes]":
         while True:
             if (process := _idle.pop()).poll() is None:
                 return process
-    start = partial(
-        subprocess.Popen,
+    try:
+        return _start(_PIPE_BYTES)
+    except PermissionError:  # Linux rations each user's large pipes.
+        return _start()
+
+
+def _start(pipe_bytes: int = -1) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
         [sys.executable, "-c", _PROGRAM, *map(str, sys.path)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
+        pipesize=pipe_bytes,
         start_new_session=True,  # Ctrl-C is for the caller to deal with.
     )
-    try:
-        return start(pipesize=_PIPE_BYTES)
-    except PermissionError:  # Linux rations each user's large pipes.
-        return start()
 
 
 def _serve() -> None:
