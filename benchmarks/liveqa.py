@@ -135,7 +135,7 @@ def judgments(bench: Bench) -> track.Grades:
 
 def live_threads(bench: Bench) -> list[Thread]:
     """In order of time, with their top categories."""
-    rows = (line.split("\t") for line in files.lines(File(bench.data(LIVE_QUESTIONS))))
+    rows = (line.split("\t") for line in File(bench.data(LIVE_QUESTIONS)).lines() if line)
     return [Thread(r[0], r[4], " ".join(r[5:]), category=r[2]) for r in sorted(rows)]
 
 

@@ -15,12 +15,14 @@ import pyarrow.csv
 import pytest
 
 import trodden
+from tests.product import example_files
 from tests.support import TRODDEN, run, searched, texts
 from trodden import answers, feed
 from trodden.demo import answers as forum
 from trodden.demo import dwell
 from trodden.demo import feed as news
 from trodden.feed.dwell.training import train as train_dwell
+from trodden.server import keys
 
 
 def log(query):
@@ -37,6 +39,9 @@ WRITERS = {
     "update": lambda folder: trodden.update(folder, log("tea")),
     "forget": lambda folder: trodden.forget(folder, "a"),
     "block": lambda folder: trodden.block(folder, "tent"),
+    "key --revoke": lambda folder: keys.revoke(
+        folder, keys.make_key(trodden.open(folder).snapshot.secret, "shop")
+    ),
     "feed train": train_feed,
     "dwell train": lambda folder: train_dwell(
         (made := dwell.generate(20, 200))[0], folder, pages=made[1]
@@ -90,14 +95,52 @@ def test_a_real_kill_frees_the_lock(folder, tmp_path):
     assert not list(folder.rglob(".scratch"))
 
 
-@pytest.mark.parametrize("room", [2000, 400_000])
-def test_a_full_disk(folder, tmp_path, demo_log, demo_model, room):
-    pyarrow.csv.write_csv(demo_log.select(["query", "user"]), tmp_path / "log.csv")
+@pytest.fixture(scope="module")
+def files(tmp_path_factory, demo_log):
+    folder = tmp_path_factory.mktemp("files")
+    example_files.write(folder, demo_log, "", "https://walks.example/")
+    pyarrow.csv.write_csv(dwell.generate(20, 400)[1], folder / "pages.csv")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("room", "command"),
+    [
+        (2000, "update MODEL searches.csv"),
+        (400_000, "update MODEL searches.csv"),
+        (600_000, "build searches.csv -o MODEL"),
+        (500, "block MODEL tent"),
+        (500, "forget MODEL --user a"),
+        (2000, "feed train events.csv -o MODEL"),
+        (30_000, "feed train events.csv -o MODEL"),
+        (2000, "dwell train views.csv --pages pages.csv -o MODEL"),
+        (500, "answers build forum.csv -o MODEL --lexical-only"),
+        (2000, "export model -o MODEL/all.parquet"),
+        (2000, "related-all model -o MODEL/all.csv"),
+        (2000, "evaluate searches.csv"),
+    ],
+)
+def test_a_full_disk(folder, files, room, command):
+    before = sorted(folder.glob("all.*")), state(folder)
     limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))  # noqa: E731
-    result = run("update", folder, tmp_path / "log.csv", preexec_fn=limit)
-    assert (
-        result.returncode == 1 and "Error: " in result.stderr and "Traceback" not in result.stderr
-    )
+    result = run(*command.replace("MODEL", str(folder)).split(), cwd=files, preexec_fn=limit)
+    assert result.returncode == 1 and "Traceback" not in result.stderr, result.stderr
+    assert "Error: " in result.stderr and "too large" in result.stderr
+    assert (sorted(folder.glob("all.*")), state(folder)) == before
+
+
+def test_a_disk_that_fills_while_answers_are_indexed(folder):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def fill(step):
+        if step.startswith("Indexed"):
+            resource.setrlimit(resource.RLIMIT_FSIZE, (50, limits[1]))
+
+    with pytest.raises(OSError, match="Cannot write an index"):
+        try:
+            answers.build(forum.generate(), folder, lexical_only=True, progress=fill)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert state(folder) == (["search"], ["tent"])
 
 

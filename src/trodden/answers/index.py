@@ -1,5 +1,6 @@
 """The answerable threads: their texts, a BM25 index and their embeddings."""
 
+import re
 from array import array
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ from trodden.store.writing import Draft
 
 KEPT_ANSWERS = 3  # for each question; the later ones stand in for one that is blocked
 _INDEXED_LENGTH = 5000  # characters of each post
+# tantivy reports all as ValueError. When its thread fails to write, the next call finds it killed.
+_FAILED_WRITE = re.compile(r"IoError|IO error|os error|was killed")
 _TITLE_BOOST = 2.0
 _SCAN_ROWS = 512  # Few enough to stay in the processor's cache once they are floats.
 
@@ -100,9 +103,14 @@ class IndexWriter:
 @contextmanager
 def indexing(part: Draft, language: str) -> Iterator[IndexWriter]:
     with TemporaryDirectory(prefix="trodden-", ignore_cleanup_errors=True) as scratch:
-        writer = IndexWriter(Path(scratch), language)
-        yield writer
-        writer.store(part)
+        try:
+            writer = IndexWriter(Path(scratch), language)
+            yield writer
+            writer.store(part)
+        except ValueError as error:
+            if type(error) is not ValueError or not _FAILED_WRITE.search(str(error)):
+                raise
+            raise OSError(f"Cannot write an index in {scratch}. Is it full? {error}") from error
 
 
 class Index:
