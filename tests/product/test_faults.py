@@ -136,7 +136,7 @@ def test_a_disk_that_fills_while_answers_are_indexed(folder):
         if step.startswith("Indexed"):
             resource.setrlimit(resource.RLIMIT_FSIZE, (50, limits[1]))
 
-    with pytest.raises(OSError, match="Cannot write an index"):
+    with pytest.raises(trodden.ModelError, match="Cannot write an index"):
         try:
             answers.build(forum.generate(), folder, lexical_only=True, progress=fill)
         finally:
