@@ -1,8 +1,9 @@
 """Which URLs and item ids are fit to show to other people."""
 
 import re
-from collections.abc import Collection
-from functools import lru_cache
+from collections.abc import Callable, Collection
+from functools import cache, lru_cache
+from itertools import repeat
 from urllib.parse import unquote
 
 from trodden.text.fold import fold
@@ -25,16 +26,26 @@ def is_showable(page: str, off: Collection[str] = ()) -> bool:
     >>> is_showable("https://shop.example/tents?page=2"), is_showable("/reset?token=9f2c")
     (True, False)
     """
-    if re.search(_CREDENTIAL, unquote(unquote(page))):
+    plain, rules = unquote(unquote(page)), ("spam", *off)
+    if ("=" in plain or "@" in plain) and re.search(_CREDENTIAL, plain):
         return False
-    return all(_is_harmless(phrase, ("spam", *off)) for phrase in phrases_of(page))
+    return all(map(_is_harmless, _pieces(plain), repeat(rules)))
 
 
-@lru_cache(maxsize=1 << 14)  # A site's URLs share most of their parts.
-def _is_harmless(phrase: str, off: tuple[str, ...]) -> bool:
+@lru_cache(maxsize=1 << 16)  # A site's URLs share most of their parts.
+def _is_harmless(piece: str, off: tuple[str, ...]) -> bool:
+    return not (key := fold(piece)) or _objection()(key, off) is None
+
+
+@cache
+def _objection() -> Callable[[str, Collection[str]], str | None]:
     from trodden.text.safety import objection  # Its patterns are slow to compile.
 
-    return objection(phrase, off) is None
+    return objection
+
+
+def _pieces(plain: str) -> list[str]:
+    return [*_PARTS.split(plain), _PUNCTUATION.sub(" ", plain)]
 
 
 def phrases_of(page: str) -> set[str]:
@@ -43,5 +54,4 @@ def phrases_of(page: str) -> set[str]:
     >>> sorted(phrases_of("/sale/Fidget-Spinner%20XL"))
     ['fidget-spinner xl', 'sale', 'sale fidget spinner xl']
     """
-    plain = unquote(unquote(page))
-    return {*map(fold, _PARTS.split(plain)), fold(_PUNCTUATION.sub(" ", plain))} - {""}
+    return set(map(fold, _pieces(unquote(unquote(page))))) - {""}
