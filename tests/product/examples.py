@@ -21,7 +21,6 @@ EXCUSED = {
     r"^dask ": "It is Dask's own command. The tests' cluster stands in for the one that it starts.",
     r"s3://": "It needs an object store. tests/cluster/test_object_storage.py starts one.",
     r"\$ENGINE|part-|^done$": "It needs Elasticsearch.",
-    r"python -m benchmarks": "It takes minutes, and data that is not in the repository.",
 }
 NOT_CODE = {"csv", "html", "ini", "js", "json", "nginx", "text", "xml", "yaml"}
 
