@@ -87,8 +87,12 @@ class LinkGraph:
 
     def first_pages(self) -> list[int]:
         """The page with the shortest URL on each host."""
-        by_length = sorted(range(len(self.urls)), key=lambda page: -len(self.urls[page]))
-        return sorted({host_of(self.urls[page]): page for page in by_length}.values())
+        shortest: dict[str, int] = {}
+        for page, url in enumerate(self.urls):
+            host = host_of(url)
+            if len(url) <= len(self.urls[shortest.get(host, page)]):
+                shortest[host] = page
+        return sorted(shortest.values())
 
     @cached_property
     def _by_url(self) -> dict[str, int]:
