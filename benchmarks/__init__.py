@@ -7,7 +7,7 @@ title. Nothing else registers it.
 
 from benchmarks.harness import Bench, UnavailableError, cached
 from benchmarks.report import Row, Unit
-from benchmarks.timing import Usage, child, race, race_children
+from benchmarks.timing import Usage, child, each, race, race_children
 
 __all__ = [
     "Bench",
@@ -17,6 +17,7 @@ __all__ = [
     "Usage",
     "cached",
     "child",
+    "each",
     "race",
     "race_children",
 ]

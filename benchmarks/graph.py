@@ -9,7 +9,7 @@ from statistics import fmean
 import pyarrow as pa
 
 import trodden
-from benchmarks import Bench, Row, Unit, race
+from benchmarks import Bench, Row, Unit, each, race
 from trodden.logs.read.tables import Column, load_table
 from trodden.search.related.graph import Neighbour
 from trodden.search.related.keywords import keywords_of
@@ -46,11 +46,6 @@ def run(bench: Bench) -> Iterator[Row]:
                     exact[node] = nearest(node, 300, edges=WHOLE)
             exact = {node: found for node, found in exact.items() if found}
             share = fmean(overlap(nearest(node), found) for node, found in exact.items())
-            [seconds] = race(partial(_ask, nearest, list(exact)), per=len(exact))
+            [seconds] = race(each(nearest, list(exact)), per=len(exact))
             yield Row(f"{task}, {method}", seconds)
             yield Row("Share of the whole graph's top 10", share, Unit.SHARE)
-
-
-def _ask(nearest: partial[list[Neighbour]], nodes: list[str]) -> None:
-    for node in nodes:
-        nearest(node)

@@ -12,7 +12,7 @@ import scipy.sparse
 from sknetwork.ranking import PageRank
 
 import trodden
-from benchmarks import Bench, Row, Unit, cached, race
+from benchmarks import Bench, Row, Unit, cached, each, race
 from benchmarks.harness import built
 from trodden.arrays import Floats, Ints
 from trodden.logs.database import connect
@@ -127,14 +127,6 @@ def web_clicks(bench: Bench, copies: int) -> Path:
             ).write_parquet(str(path))
 
     return cached(f"web-clicks-{source.stat().st_size}-{users}-x{copies}.parquet", write)
-
-
-def each(look_up: Callable[[str], object], queries: Sequence[str]) -> Callable[[], None]:
-    def work() -> None:
-        for query in queries:
-            look_up(query)
-
-    return work
 
 
 def with_hub(log: Path, edges: int) -> Path:

@@ -40,6 +40,16 @@ def race(
     return [median(column) / per for column in zip(*seconds[warm_ups:], strict=True)]
 
 
+def each(look_up: Callable[[str], object], texts: Sequence[str]) -> Callable[[], None]:
+    """A contender that looks up all of these."""
+
+    def work() -> None:
+        for text in texts:
+            look_up(text)
+
+    return work
+
+
 def race_children(*commands: Command, rounds: int = 7, warm_ups: int = 1) -> list[Usage]:
     """The median wall time and the highest peak memory of each command."""
     usages = [[child(command) for command in commands] for _ in range(warm_ups + rounds)]

@@ -15,7 +15,7 @@ from xml.etree import ElementTree
 import pyarrow as pa
 
 import trodden
-from benchmarks import Bench, Row, Unit, child, data, race
+from benchmarks import Bench, Row, Unit, child, data, each, race
 from benchmarks.build import COUNT_WITH_DUCKDB
 from benchmarks.harness import WORK
 from benchmarks.planted import planted_senses
@@ -67,13 +67,6 @@ def speed(bench: Bench, build: Build) -> Iterator[Row]:
     counts = data.query_counts(rows // 10)
     traffic = counts["count"].to_pylist()
     texts = Random(0).choices(counts["query"].to_pylist(), traffic, k=20_000)
-
-    def each(look_up: Callable[[str], object], texts: list[str]) -> Callable[[], None]:
-        def replay() -> None:
-            for text in texts:
-                look_up(text)
-
-        return replay
 
     prefix = each(partial(model.complete, match="prefix"), data.prefixes(counts, len(texts)))
     calls = (model.units, model.meanings, model.when)

@@ -85,7 +85,7 @@ class Encoder:
         known = {t: self._memory.execute(lookup, [key]).fetchone() for t, key in keys.items()}
         vectors = {text: np.frombuffer(row[0], np.float32) for text, row in known.items() if row}
         new = [text for text in keys if text not in vectors]
-        with ThreadPoolExecutor(count_threads()) as pool:
+        with ThreadPoolExecutor(threads_allowed()) as pool:
             vectors.update(zip(new, pool.map(self._embed, new), strict=True))
         with self._memory:
             rows = [(keys[text], vectors[text].tobytes()) for text in new]
@@ -131,7 +131,7 @@ def remembering(encoder: Encoder | None, cache: Path | None) -> Iterator[Encoder
         raise InputError(f"Cannot keep embeddings in {cache or 'TMPDIR'}: {error}.") from error
 
 
-def count_threads() -> int:
+def threads_allowed() -> int:
     limit = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, int(limit)) if limit.isdecimal() else count_cores()
 

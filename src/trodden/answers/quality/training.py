@@ -9,7 +9,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from trodden.answers import ridge
-from trodden.answers.encoder import count_threads
+from trodden.answers.encoder import threads_allowed
 from trodden.answers.quality import inputs, scorer
 from trodden.answers.quality.labels import outcomes
 from trodden.answers.quality.ranking import stretches
@@ -141,7 +141,7 @@ def _grow(columns: Floats, goods: Floats, used: Bools, folds: Ints) -> tuple[Flo
         return lightgbm.train(_TREES, lightgbm.Dataset(columns[rows], goods[rows]), _ROUNDS)
 
     tested = range(min(_FOLDS, ceil(_FOLDS * _ENOUGH_TO_BLEND / used[:, _FOLDS].sum())))
-    whole, *partial = map_on_threads(count_threads(), train, [_FOLDS, *tested])
+    whole, *partial = map_on_threads(threads_allowed(), train, [_FOLDS, *tested])
     log_odds = np.full(len(goods), np.nan)
     for fold, trees in enumerate(partial):
         log_odds[folds == fold] = trees.predict(columns[folds == fold], raw_score=True)

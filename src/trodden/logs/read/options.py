@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from os import PathLike
-from typing import Any, Literal, Protocol, Self, TypeAlias
+from typing import Literal, Protocol, TypeAlias
 
 import msgspec
 
@@ -40,16 +40,6 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
 
     query_parameter: str | None = None
     """The URL parameter that holds the query in an access log, if it is not a usual one."""
-
-    @classmethod
-    def of(cls, given: dict[str, Any]) -> Self:
-        """From a caller's keyword arguments."""
-        for name in given.keys() - cls.__struct_fields__:
-            raise InputError(f"There is no option {name!r}.")
-        try:
-            return msgspec.convert({n: v for n, v in given.items() if v is not None}, cls)
-        except msgspec.ValidationError as error:
-            raise InputError(f"Cannot use these options: {error}") from None
 
     def check_roles(self, roles: Collection[str]) -> None:
         for role in sorted(self.columns.keys() - roles):

@@ -98,7 +98,7 @@ def as_array(values: Sequence[Any]) -> pa.Array:
         return pa.array(values, pa.string())
     except (pa.ArrowException, UnicodeError):
         kinds = set(map(type, values)) - {type(None)}
-    if len(kinds) == 1 and kinds <= {int, float, bool, list} and _has_few_fields(values):
+    if kinds in ({int}, {float}, {bool}) or (kinds == {list} and _has_few_fields(values)):
         with suppress(pa.ArrowException, OverflowError, UnicodeError):
             return pa.array(values)
     if kinds == {list}:

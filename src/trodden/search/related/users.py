@@ -32,13 +32,13 @@ class UserReader:
         source = np.flatnonzero(users == np.uint64(self._relater.hash_of("user", user)))
         if not len(source):
             return []
+        # A walk that stops at the nearest users may reach none of those named.
+        budget = None if among is None else EDGE_BUDGET
+        nodes, scores = walker.scores(int(source[0]), method, k, range(len(users)), budget=budget)
         if among is None:
-            found = best(*walker.scores(int(source[0]), method, k, range(len(users))), k)
+            found = best(nodes, scores, k)
             return [Suggestion(f"{users[node]:016x}", score) for node, score in found]
         names = {self._relater.hash_of("user", other): str(other) for other in among}
-        nodes, scores = walker.scores(
-            int(source[0]), method, k, range(len(users)), budget=EDGE_BUDGET
-        )
         named = np.isin(users[nodes], np.fromiter(names, np.uint64))
         found = best(nodes[named], scores[named], k)
         return [Suggestion(names[int(users[node])], score) for node, score in found]
